@@ -1,0 +1,68 @@
+import { sql } from 'kysely';
+import { expect, test } from 'vitest';
+import { describeEachDatabase } from '../../../test/support/databases.js';
+import { createKeyring } from '../../keyring/keyring.js';
+import { prepareDatabase, reencrypt, storedSecret } from './encryption.js';
+import { migrate } from './migrate.js';
+
+const OLD = 'a'.repeat(64);
+const NEW = 'b'.repeat(64);
+const notes = {
+  name: 'notes',
+  migrations: [
+    async ({ sql: db, types }) => {
+      await sql`create table notes (book text, page integer, body ${types.bytes}, primary key (book, page))`.execute(
+        db,
+      );
+    },
+  ],
+  sealed: [{ table: 'notes', key: ['book', 'page'], column: 'body' }],
+};
+
+describeEachDatabase((create) => {
+  test('nodes that start together migrate once', async () => {
+    const { open } = await create();
+    const first = open();
+    await migrate(first, []);
+    await Promise.all([first, open(), open()].map((database) => migrate(database, [notes])));
+    expect((await sql`select * from schema_versions`.execute(first.sql)).rows).toEqual([{ name: 'notes', version: 1 }]);
+  });
+
+  test('a newer database is refused', async () => {
+    const database = (await create()).open();
+    await migrate(database, [{ ...notes, migrations: [...notes.migrations, async () => {}] }]);
+    await expect(migrate(database, [notes])).rejects.toMatchObject({ code: 'database_too_new' });
+  });
+
+  test('a failed transaction leaves nothing, and the clock is in milliseconds', async () => {
+    const database = (await create()).open();
+    await migrate(database, [notes]);
+    const twice = database.sql.transaction().execute(async (transaction) => {
+      for (const page of [1, 1]) await sql`insert into notes values ('a', ${page}, null)`.execute(transaction);
+    });
+    await expect(twice).rejects.toThrow();
+    const { rows } = await sql`select count(*) as notes, ${database.now} as now from notes`.execute(database.reader);
+    expect(rows[0].notes).toBe(0);
+    expect(Math.abs(rows[0].now - Date.now())).toBeLessThan(60_000);
+  });
+
+  test('the old key is needed until everything is encrypted again', async () => {
+    const database = (await create()).open();
+    const old = createKeyring(OLD);
+    await prepareDatabase(database, old, [notes]);
+    const secret = await storedSecret(database, old, 'identity');
+    const rows = Array.from({ length: 600 }, (_, page) => sql`('a', ${page}, ${old.seal(`page ${page}`)})`);
+    await sql`insert into notes values ${sql.join(rows)}, ('b', 0, null)`.execute(database.sql);
+
+    const fresh = createKeyring(NEW);
+    await expect(prepareDatabase(database, fresh, [notes])).rejects.toMatchObject({ code: 'wrong_key' });
+    const both = createKeyring(NEW, OLD);
+    await prepareDatabase(database, both, [notes]);
+    expect(await reencrypt(database, both, [notes])).toBe(601);
+
+    await prepareDatabase(database, fresh, [notes]);
+    expect(await storedSecret(database, fresh, 'identity')).toEqual(secret);
+    const last = await sql`select body from notes where page = 599`.execute(database.sql);
+    expect(fresh.open(last.rows[0].body).toString()).toBe('page 599');
+  });
+});

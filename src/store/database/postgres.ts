@@ -1,0 +1,50 @@
+import { Kysely, PostgresDialect, sql } from 'kysely';
+import pg from 'pg';
+import type { Database } from './database.js';
+import { PostgresSignals } from './postgres-signals.js';
+
+export interface PostgresOptions {
+  /** A statement that runs longer is cancelled by the server. */
+  readonly statementTimeoutMs?: number;
+}
+
+const POOL_SIZE = 8;
+const CONNECT_TIMEOUT_MS = 5000;
+
+// Times and counts are `bigint` columns, and all far below 2^53.
+const types: pg.CustomTypesConfig = {
+  getTypeParser: (id, format) => (id === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(id, format)),
+};
+
+export function openPostgres(url: string, options: PostgresOptions = {}): Database {
+  const settings: pg.ClientConfig = {
+    connectionString: url,
+    application_name: 'driftgate',
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    statement_timeout: options.statementTimeoutMs,
+    keepAlive: true,
+    types,
+  };
+  const connect = (): Kysely<unknown> => {
+    const pool = new pg.Pool({ ...settings, max: POOL_SIZE });
+    // A lost connection also fails its query, which is where it is handled. Unheard, the event would end the process.
+    pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    return new Kysely({ dialect: new PostgresDialect({ pool }) });
+  };
+  const writer = connect();
+  const reader = connect();
+  const signals = new PostgresSignals(settings);
+
+  return {
+    kind: 'postgres',
+    sql: writer,
+    reader,
+    now: sql<number>`(extract(epoch from statement_timestamp()) * 1000)::bigint`,
+    types: { bytes: sql`bytea`, key: sql`text collate "C"` },
+    signal: (topic) => signals.send(topic),
+    onSignal: (listener) => signals.listen(listener),
+    async close() {
+      await Promise.all([signals.close(), reader.destroy(), writer.destroy()]);
+    },
+  };
+}

@@ -1,0 +1,55 @@
+// The thread that owns one SQLite connection, so that waiting for the disk never stops the event loop.
+import { parentPort, workerData } from 'node:worker_threads';
+import Sqlite from 'better-sqlite3';
+import { LRUCache } from 'lru-cache';
+
+export interface ThreadOptions {
+  readonly file: string;
+  readonly readonly: boolean;
+}
+export type Request = { readonly sql: string; readonly parameters: readonly unknown[] } | 'close';
+export type Response = { rows: unknown[]; changes?: number } | { error: { code?: string; message: string } };
+
+const { file, readonly } = workerData as ThreadOptions;
+const statements = new LRUCache<string, Sqlite.Statement>({
+  max: 500,
+  maxSize: 4e6,
+  sizeCalculation: (_, sql) => sql.length,
+});
+let connection: Sqlite.Database | undefined;
+
+function connect(): Sqlite.Database {
+  const opened = new Sqlite(file, { readonly, timeout: 10_000 });
+  if (!readonly) {
+    opened.pragma('journal_mode = WAL');
+    // In WAL mode the default makes no fsync at a commit, so a power cut could lose what was acknowledged.
+    opened.pragma('synchronous = FULL');
+    opened.pragma('foreign_keys = ON');
+  }
+  return opened;
+}
+
+function run(sql: string, parameters: readonly unknown[]): Response {
+  connection ??= connect();
+  // SQLite rolls back by itself on a full disk. A second rollback would fail, and hide that cause.
+  if (sql === 'rollback' && !connection.inTransaction) return { rows: [] };
+  const statement = statements.get(sql) ?? connection.prepare(sql);
+  statements.set(sql, statement);
+  return statement.reader
+    ? { rows: statement.all(parameters) }
+    : { rows: [], changes: statement.run(parameters).changes };
+}
+
+parentPort?.on('message', (request: Request) => {
+  if (request === 'close') {
+    connection?.close();
+    parentPort?.close();
+    return;
+  }
+  try {
+    parentPort?.postMessage(run(request.sql, request.parameters));
+  } catch (error) {
+    const { code, message } = error as { code?: string; message: string };
+    parentPort?.postMessage({ error: { code, message } } satisfies Response);
+  }
+});
