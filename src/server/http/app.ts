@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import Fastify, {
+  type FastifyBaseLogger,
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  type RawReplyDefaultExpression,
+  type RawRequestDefaultExpression,
+  type RawServerDefault,
+} from 'fastify';
+import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import { DriftgateError, describeError } from '../../json/error.js';
+import { type Json, stringify } from '../../json/json.js';
+import { Refusal, statusOf } from './refusal.js';
+
+/** A Fastify instance whose route schemas are zod schemas. */
+export type App = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export interface AppOptions {
+  readonly log?: FastifyBaseLogger;
+  /** How many proxies in front may name the client's address. */
+  readonly trustedProxyCount?: number;
+}
+
+const REQUEST_TIMEOUT_MS = 120_000;
+
+/** A server without routes: it gives every route the same parsing, validation and error body. */
+export function createApp({ log, trustedProxyCount = 0 }: AppOptions = {}): App {
+  const app = Fastify({
+    loggerInstance: log,
+    disableRequestLogging: true,
+    genReqId: () => randomUUID(),
+    trustProxy: (_address, hop) => hop < trustedProxyCount,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 2048 },
+    // `__proto__` and `constructor` are ordinary keys: nothing here merges a body into another object.
+    onProtoPoisoning: 'ignore',
+    onConstructorPoisoning: 'ignore',
+    frameworkErrors: refuse,
+  }).withTypeProvider<ZodTypeProvider>();
+
+  app.setValidatorCompiler(validatorCompiler);
+  // Response schemas only document: a zod parse of the answer would drop `__proto__` keys, and refuse big integers.
+  app.setSerializerCompiler(() => (data) => stringify(data as Json));
+  app.setReplySerializer((data) => stringify(data as Json));
+  app.setErrorHandler(refuse);
+  app.setNotFoundHandler(() => {
+    throw new Refusal(404, 'not_found', 'There is no such route. GET /api/openapi.json lists the routes.');
+  });
+  return app;
+}
+
+function refuse(thrown: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
+  const error = thrown instanceof DriftgateError ? thrown : fromFramework(thrown, request);
+  const status = statusOf(error);
+  const { code, message, details } = error;
+  const entry = { method: request.method, route: request.routeOptions.url, status, code };
+  if (status >= 500) request.log.error({ ...entry, cause: describeError(error.cause ?? error) }, 'request failed');
+  else request.log.info(entry, 'request refused');
+  reply
+    .code(status)
+    .type('application/json; charset=utf-8')
+    .send({ error: { code, message, requestId: request.id, ...(details.length > 0 && { details }) } });
+}
+
+function fromFramework(error: FastifyError, request: FastifyRequest): Refusal {
+  if (error.validation) {
+    const details = error.validation.map(({ instancePath, message = 'is not valid' }) => ({
+      path: instancePath.slice(1).replaceAll('/', '.'),
+      message,
+    }));
+    const code = error.validationContext === 'querystring' ? 'invalid_query' : 'invalid_request';
+    return new Refusal(400, code, 'The request is not valid.', { details });
+  }
+  switch (error.code) {
+    case 'FST_ERR_CTP_BODY_TOO_LARGE':
+      return new Refusal(
+        413,
+        'payload_too_large',
+        `The body is over the limit of ${request.routeOptions.bodyLimit} bytes.`,
+      );
+    case 'FST_ERR_CTP_INVALID_MEDIA_TYPE':
+      return new Refusal(415, 'unsupported_media_type', 'This content type is not read here. Send application/json.');
+    case 'FST_ERR_CTP_EMPTY_JSON_BODY':
+    case 'FST_ERR_CTP_INVALID_JSON_BODY':
+      return new Refusal(400, 'malformed_json', 'The body is empty, or is not valid JSON.');
+    default:
+      return error.statusCode && error.statusCode < 500
+        ? new Refusal(error.statusCode, 'invalid_request', 'The request is not well-formed HTTP.')
+        : new Refusal(500, 'internal_error', 'The request failed. The log has the cause under this requestId.', {
+            cause: error,
+          });
+  }
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { DriftgateError, type DriftgateErrorOptions } from '../../json/error.js';
+
+/** An error that knows its HTTP status. */
+export class Refusal extends DriftgateError {
+  readonly status: number;
+
+  constructor(status: number, code: string, message: string, options?: DriftgateErrorOptions) {
+    super(code, message, options);
+    this.status = status;
+  }
+}
+
+/** The statuses of the codes that lower rows throw, where it is not 400 and the code does not end in `not_found`. */
+const STATUSES = new Map([
+  ['invalid_signature', 401],
+  ['method_not_allowed', 405],
+  ['payload_too_large', 413],
+  ['unsupported_media_type', 415],
+  ['corrupt_data', 500],
+  ['wrong_key', 500],
+  ['store_unavailable', 503],
+]);
+
+export function statusOf(error: DriftgateError): number {
+  if (error instanceof Refusal) return error.status;
+  return STATUSES.get(error.code) ?? (error.code.endsWith('not_found') ? 404 : 400);
+}
+
+/** The body of every refusal, from every route. */
+export const errorBody = z.object({
+  error: z.object({
+    code: z.string(),
+    message: z.string(),
+    requestId: z.string(),
+    details: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  }),
+});
