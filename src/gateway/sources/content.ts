@@ -1,13 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { gunzipSync } from 'node:zlib';
+import { MEDIA_TYPES } from '../../formats/media-type.js';
 import { type Payload, readPayload } from '../../formats/payload.js';
 import type { TableOptions } from '../../formats/table/table.js';
 import { DriftgateError } from '../../json/error.js';
 import { getOwn, isJsonObject } from '../../json/json.js';
 import type { View } from '../providers/provider.js';
 import { viewOf } from './view.js';
-
-export const JSON_MEDIA_TYPE = 'application/json';
 
 export interface Bytes {
   readonly body: Uint8Array;
@@ -40,7 +39,7 @@ export function inflate(body: Buffer, headers: IncomingHttpHeaders, maxBytes: nu
   } catch (error) {
     throw error instanceof RangeError
       ? new DriftgateError('payload_too_large', `Once inflated, the body is over the limit of ${maxBytes} bytes.`)
-      : new DriftgateError('malformed_gzip', 'The content encoding says gzip, but the body is not whole gzip data.');
+      : new DriftgateError('invalid_gzip', 'The content encoding says gzip, but the body is not whole gzip data.');
   }
 }
 
@@ -54,7 +53,7 @@ export function readContent(
   const isForm = payload.format === 'form';
   const wrapped = unwrap && isForm && isJsonObject(payload.value) ? getOwn(payload.value, unwrap) : undefined;
   if (typeof wrapped === 'string') {
-    const json = { body: Buffer.from(wrapped), mediaType: JSON_MEDIA_TYPE };
+    const json = { body: Buffer.from(wrapped), mediaType: MEDIA_TYPES.json };
     return { ...readContent(json, headers, undefined, options), original: sent };
   }
   const view = viewOf(headers, payload.value, () => payload.exact());

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { MEDIA_TYPES } from '../../formats/media-type.js';
 import { DriftgateError } from '../../json/error.js';
 import { ACCEPTED } from '../providers/answers.js';
 import { queryOf, SignatureMismatch } from '../providers/checks.js';
@@ -73,7 +74,7 @@ export function createReceiver(settings: SourceSettings, context: ReceiverContex
   };
 }
 
-function checkSettings(settings: SourceSettings, { publicUrl, table }: ReceiverContext): void {
+function checkSettings(settings: SourceSettings, { publicUrl }: ReceiverContext): void {
   const { signsUrl, nonce, split } = providerOf(settings);
   const { scheme } = settings.verify;
   if (signsUrl && !publicUrl) {
@@ -83,9 +84,6 @@ function checkSettings(settings: SourceSettings, { publicUrl, table }: ReceiverC
     );
   }
   if (split && nonce) throw invalid(`The scheme ${scheme} signs one event at a time. Remove split.`);
-  if (split && (table?.numberFormat || table?.dateFormat)) {
-    throw invalid('Split rows go on as JSON, to which table.numberFormat and dateFormat do not apply. Remove split.');
-  }
 }
 
 function invalid(message: string): DriftgateError {
@@ -102,23 +100,24 @@ function verify(scheme: Scheme, request: Received, inflated: () => Buffer): void
   try {
     scheme.verify(request);
   } catch (error) {
-    const body = error instanceof SignatureMismatch ? attempt(inflated) : undefined;
+    const body = error instanceof SignatureMismatch ? inflatedIfReadable(inflated) : undefined;
     if (!body || body === request.body) throw error;
     scheme.verify({ ...request, body });
   }
 }
 
-/** A sender that is not yet verified is told nothing about its body. */
-function attempt(inflated: () => Buffer): Buffer | undefined {
+/** A body that is no gzip leaves the signature as what is wrong. One that is too large leaves it unchecked. */
+function inflatedIfReadable(inflated: () => Buffer): Buffer | undefined {
   try {
     return inflated();
-  } catch {
+  } catch (error) {
+    if (error instanceof DriftgateError && error.code === 'payload_too_large') throw error;
     return undefined;
   }
 }
 
 function queryAsForm(url: string): Bytes {
-  return { body: Buffer.from(queryOf(url)), mediaType: 'application/x-www-form-urlencoded' };
+  return { body: Buffer.from(queryOf(url)), mediaType: MEDIA_TYPES.form };
 }
 
 function once<T>(compute: () => T): () => T {

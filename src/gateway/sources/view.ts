@@ -9,14 +9,22 @@ const MAX_TEXT_LENGTH = 1024;
 
 /** `exact` gives the value again with its big integers whole. It is slow, so it is called only for such a number. */
 export function viewOf(headers: IncomingHttpHeaders, value: Json, exact = (): Json => value): View {
+  let exactValue: Json | undefined;
   return {
     header: (name) => textOf(headerOf(headers, name)),
     field(pointer) {
       const found = resolvePointer(value, pointer);
-      const mayBeRounded = typeof found === 'number' && Math.abs(found) > Number.MAX_SAFE_INTEGER;
-      return textOf(mayBeRounded ? resolvePointer(exact(), pointer) : found);
+      if (typeof found !== 'number' || !mayBeRounded(found)) return textOf(found);
+      exactValue ??= exact();
+      return textOf(resolvePointer(exactValue, pointer));
     },
   };
+}
+
+/** Whether the value holds a number so large that parsing may have changed its digits. */
+export function mayBeRounded(value: Json): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(mayBeRounded);
 }
 
 function textOf(value: Json | undefined): string | undefined {

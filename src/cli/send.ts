@@ -1,0 +1,94 @@
+import { Command } from 'commander';
+import { request } from 'undici';
+import { providerOf } from '../gateway/sources/provider-of.js';
+import type { SourceSettings } from '../gateway/sources/settings.js';
+import { type SignedRequest, signAsSource } from '../gateway/sources/sign.js';
+import { DriftgateError } from '../json/error.js';
+import { getOwn, type Json } from '../json/json.js';
+import { type Config, loadConfig, localUrl } from '../server/config/load.js';
+import { readSample } from './shared/files.js';
+import { EXIT_DID_NOT_PASS, examples, print, printJson, remark } from './shared/output.js';
+
+const TIMEOUT_MS = 60_000;
+
+interface Options {
+  readonly source: string;
+  readonly config: string;
+  readonly url?: string;
+  readonly event?: string;
+  readonly id?: string;
+  readonly mediaType?: string;
+  readonly json?: boolean;
+}
+
+interface Reply {
+  readonly status: number;
+  readonly text: string;
+  /** The text, parsed if it is JSON. */
+  readonly body: Json;
+}
+
+export const command = new Command('send')
+  .description("Sign a file as a source's sender would, and post it to the running gateway")
+  .argument('<file>', 'the payload, or - for standard input')
+  .requiredOption('--source <name>', 'the source to send as')
+  .option('--config <file>', 'the configuration, which holds the secret', 'driftgate.yaml')
+  .option('--url <url>', "the gateway, if it is not at the configuration's address")
+  .option('--event <type>', 'the event type, where the source reads it from a header')
+  .option('--id <id>', 'the id, where the source reads it from a header (default: a fresh one)')
+  .option('--media-type <type>', "the payload's media type (default: by the file's extension)")
+  .option('--json', "print the gateway's answer as { status, body }")
+  .addHelpText(
+    'after',
+    examples('driftgate send --source stripe invoice.json', 'driftgate send --source github --event push push.json'),
+  )
+  .action(send);
+
+async function send(file: string, options: Options): Promise<void> {
+  const config = loadConfig(options.config);
+  const source = sourceNamed(config, options.source);
+  remarkOnHeaders(source, options);
+
+  const gateway = (options.url ?? localUrl(config.listen)).replace(/\/+$/, '');
+  const publicUrl = config.publicUrl ?? gateway;
+  const signed = signAsSource(source, {
+    ...readSample(file, options.mediaType),
+    url: `${publicUrl}/in/${options.source}`,
+    eventType: options.event,
+    id: options.id,
+  });
+  const { status, text, body } = await post(gateway, signed.url.slice(publicUrl.length), signed);
+
+  const isAccepted = status < 300;
+  if (options.json) printJson({ status, body });
+  else print(`${isAccepted ? 'Accepted' : 'Refused'} with ${status}. ${text}`.trimEnd());
+  if (!isAccepted) process.exitCode = EXIT_DID_NOT_PASS;
+}
+
+function sourceNamed({ sources }: Config, name: string): SourceSettings {
+  const source = getOwn(sources, name);
+  if (source) return source;
+  const known = Object.keys(sources).join(', ') || 'none';
+  throw new DriftgateError('source_not_found', `The configuration has no source named ${name}. It has: ${known}.`);
+}
+
+function remarkOnHeaders(source: SourceSettings, { event, id }: Options): void {
+  const { idHeader, eventHeader } = providerOf(source);
+  if (id && !idHeader) remark('--id has no effect: this source knows a payload by its body. Change the file instead.');
+  if (event && !eventHeader) remark('--event has no effect: this source reads the event type from the body.');
+  if (!event && eventHeader) remark(`The ${eventHeader} header is not sent. Give --event, if a route needs it.`);
+}
+
+async function post(gateway: string, path: string, { headers, body }: SignedRequest): Promise<Reply> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await request(gateway + path, { method: 'POST', headers, body, signal }).catch((cause) => {
+    throw new DriftgateError(
+      'server_unreachable',
+      `Could not send to ${gateway} (${cause.message}). Start the gateway with driftgate serve, or give --url.`,
+      { cause },
+    );
+  });
+  const text = await response.body.text();
+  const isJson = text !== '' && response.headers['content-type']?.includes('application/json');
+  return { status: response.statusCode, text, body: isJson ? JSON.parse(text) : text };
+}
