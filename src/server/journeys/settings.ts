@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { durationSchema } from '../../gateway/duration.js';
+import { CAPTURE_MODES } from '../../journeys/capture-policy.js';
 
 const DEFAULT_RETENTION_MS = 30 * 24 * 60 * 60 * 1000;
 const MAX_ENVIRONMENTS = 100;
@@ -8,9 +9,7 @@ const name = z.string().regex(/^[^\s\p{C}](?:\P{C}{0,62}[^\s\p{C}])?$/u, 'must b
 const paths = z.array(z.string().min(1)).default([]);
 
 const environmentSchema = z.strictObject({
-  captureMode: z
-    .enum(['metadata-only', 'allowlisted-fields', 'redacted-payload', 'full-payload'])
-    .default('redacted-payload'),
+  captureMode: z.enum(CAPTURE_MODES).default('redacted-payload'),
   redactionPaths: paths,
   allowlist: paths,
   retention: durationSchema.refine((ms) => ms > 0, 'must be longer than zero').default(DEFAULT_RETENTION_MS),

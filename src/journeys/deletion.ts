@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { Tokenizer } from './identifiers.js';
+import { notFound } from './reader.js';
+import type { Identifier, Scope } from './store.js';
+
+export const deletedSchema = z.object({ journeys: z.int(), events: z.int() });
+
+export type Deleted = z.output<typeof deletedSchema>;
+
+/** Some of a project's journeys. Without `environment` they may be in any, even one that is no longer configured. */
+export interface Selection {
+  readonly project: string;
+  readonly environment?: string;
+  readonly journeyId?: string;
+  readonly identifier?: Identifier;
+  /** The journeys that have received no event since this time. */
+  readonly quietSince?: number;
+}
+
+export interface DeletionStore {
+  count(selection: Selection): Promise<Deleted>;
+  /** Deletes the journeys with their events, aliases and tokens. Each journey goes whole or not at all. */
+  remove(selection: Selection): Promise<Deleted>;
+}
+
+export interface Erasure {
+  readonly project: string;
+  readonly environment?: string;
+  readonly identifier: string;
+  readonly dryRun: boolean;
+}
+
+type Audit = (
+  action: 'deleted' | 'erased',
+  subject: string,
+  data: Deleted & { project: string; environment?: string; actor: string },
+) => Promise<void>;
+
+/** The three ways in which journeys go: by id, by an identifier, and by age. */
+export class JourneyDeletion {
+  readonly #store: DeletionStore;
+  readonly #tokenize: Tokenizer;
+  readonly #audit: Audit;
+
+  constructor(store: DeletionStore, tokenize: Tokenizer, audit: Audit) {
+    this.#store = store;
+    this.#tokenize = tokenize;
+    this.#audit = audit;
+  }
+
+  async deleteJourney(project: string, journeyId: string, actor: string): Promise<Deleted> {
+    const deleted = await this.#store.remove({ project, journeyId });
+    if (deleted.journeys === 0) throw notFound('journey');
+    await this.#audit('deleted', journeyId, { project, actor, ...deleted });
+    return deleted;
+  }
+
+  /** Deletes what a search for the identifier finds. The audit trail gets the counts, and never the identifier. */
+  async erase({ identifier, dryRun, ...where }: Erasure, actor: string): Promise<Deleted> {
+    const token = this.#tokenize(where.project, identifier);
+    const selection = { ...where, identifier: { journeyId: identifier, token } };
+    if (dryRun) return this.#store.count(selection);
+    const deleted = await this.#store.remove(selection);
+    await this.#audit('erased', where.project, { ...where, actor, ...deleted });
+    return deleted;
+  }
+
+  /** Age goes by when the last event was received, as an event's own timestamp may say anything. */
+  prune(scope: Scope, retentionMs: number): Promise<Deleted> {
+    return this.#store.remove({ ...scope, quietSince: Date.now() - retentionMs });
+  }
+}

@@ -1,0 +1,104 @@
+import type { Keyring } from '../keyring/keyring.js';
+import type { Captured, CapturePolicy } from './capture-policy.js';
+import { contentHash } from './content-hash.js';
+import { millisecondsOf, type ValidEvent } from './protocol.js';
+import { type Rejected, rejected } from './results.js';
+import type { AliasRecord, EventRecord } from './store.js';
+
+const LINKS = ['parentEventId', 'traceId', 'spanId', 'messageId', 'correlationId'] as const;
+const SEARCHABLE_LINKS = ['traceId', 'spanId', 'messageId', 'correlationId'] as const;
+
+/** How `JSON.stringify` writes a NUL or an unpaired surrogate. The backslash must not itself be escaped. */
+const UNSTORABLE_ESCAPE = /(?<!\\)(?:\\\\)*\\u(?:0000|d[89a-f])/;
+
+export const UNSTORABLE = rejected(
+  'unstorable_payload',
+  'The event holds a NUL, or one of its payloads holds an unpaired surrogate. Remove it before sending.',
+);
+
+/** The part of an event that is stored encrypted. `aliases` holds the key of each alias that the event stated. */
+export type EventBody = Captured & Pick<ValidEvent, (typeof LINKS)[number]> & { aliases: string[] };
+
+/** An event in the form in which it is stored. Its text has U+FFFD for each unpaired surrogate. */
+export interface Prepared {
+  readonly received: ValidEvent;
+  readonly record: EventRecord;
+  /** False is a refusal too, but one that ranks after a journey of another environment. */
+  readonly isStorable: boolean;
+  readonly label?: string;
+  readonly entity: { readonly type: string; readonly token: string; readonly sealedId: Uint8Array };
+  readonly aliases: readonly AliasRecord[];
+  /** Of the ids by which this event makes its journey findable. */
+  readonly tokens: readonly string[];
+}
+
+export interface PrepareContext {
+  readonly keyring: Keyring;
+  readonly capture: CapturePolicy;
+  tokenOf(identifier: string): string;
+  seal(identifier: string): Uint8Array;
+}
+
+export function aliasKey({ token, type }: AliasRecord): string {
+  return token + type;
+}
+
+/** Does all the work on an event that needs no store, so that none of it is done while rows are locked. */
+export function prepare(event: ValidEvent, context: PrepareContext): Prepared | Rejected {
+  const { keyring, capture, tokenOf, seal } = context;
+  if (hasNul(event.id) || hasNul(event.journeyId) || hasNul(event.entity.type)) return UNSTORABLE;
+
+  const aliases = prepareAliases(event, context);
+  const body: EventBody = { ...capture(event), aliases: aliases.map(aliasKey) };
+  for (const link of LINKS) body[link] = event[link]?.toWellFormed();
+  const json = JSON.stringify(body);
+  const tokens = aliases.map(({ token }) => token);
+  for (const link of SEARCHABLE_LINKS) if (body[link]) tokens.push(tokenOf(body[link]));
+
+  return {
+    received: event,
+    record: {
+      id: event.id.toWellFormed(),
+      journeyId: event.journeyId.toWellFormed(),
+      operation: event.operation,
+      name: event.name.toWellFormed(),
+      service: event.service.toWellFormed(),
+      timestamp: millisecondsOf(event.timestamp),
+      durationMs: event.durationMs ?? null,
+      hasInput: body.input !== undefined,
+      hasOutput: body.output !== undefined,
+      hasError: body.error !== undefined,
+      contentHash: contentHash(keyring, event),
+      sealedBody: keyring.seal(json),
+    },
+    isStorable: ![event.name, event.service, event.journeyLabel].some(hasNul) && isStorableJson(json),
+    label: event.journeyLabel?.toWellFormed(),
+    entity: {
+      type: event.entity.type.toWellFormed(),
+      token: tokenOf(event.entity.id),
+      sealedId: seal(event.entity.id),
+    },
+    aliases,
+    tokens,
+  };
+}
+
+function prepareAliases(event: ValidEvent, { tokenOf, seal }: PrepareContext): AliasRecord[] {
+  const listed = new Set(event.displayableAliases);
+  return Object.entries(event.aliases ?? {}).map(([type, value]) => ({
+    type: type.toWellFormed(),
+    token: tokenOf(value),
+    sealedValue: seal(value),
+    displayable: listed.has(type),
+    plain: listed.has(type) && !hasNul(value) ? value.toWellFormed() : null,
+  }));
+}
+
+function hasNul(text: string | undefined): boolean {
+  return text?.includes('\0') ?? false;
+}
+
+/** The protocol refuses what PostgreSQL's `jsonb` would, so it is refused here for every store. */
+function isStorableJson(json: string): boolean {
+  return !json.includes('\\u') || !UNSTORABLE_ESCAPE.test(json);
+}

@@ -1,0 +1,54 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import type { Access, Scope } from '../../journeys/store.js';
+import type { AdminAuth } from '../http/admin-auth.js';
+import { Refusal } from '../http/refusal.js';
+import type { JourneyService } from './open.js';
+
+const PROJECT_HEADER = 'x-wayscribe-project-id';
+
+export const projectHeader = z.object({
+  [PROJECT_HEADER]: z.string().optional().describe('With the admin token: the project, if there are several.'),
+});
+
+export interface JourneyContext {
+  readonly journeys: JourneyService;
+  readonly admin: AdminAuth;
+}
+
+/** Only an API key ingests. Failures are not throttled, so a misconfigured service cannot lock an operator out. */
+export async function requireWriter(request: FastifyRequest, journeys: JourneyService): Promise<Scope> {
+  const scope = await scopeOfKey(request, journeys);
+  if (scope) return scope;
+  throw new Refusal(401, 'unauthorized', 'Send an API key as a Bearer token. `driftgate keys create` makes one.');
+}
+
+/** An API key reads its own environment, and an administrator every environment of one project. */
+export async function requireReader(request: FastifyRequest, { journeys, admin }: JourneyContext): Promise<Access> {
+  admin.checkThrottle(request);
+  const scope = await scopeOfKey(request, journeys);
+  if (scope) return { project: scope.project, environments: [scope.environment] };
+  admin.require(request);
+  const project = projectOf(request, journeys);
+  return { project, environments: journeys.environments.of(project).map(({ scope }) => scope.environment) };
+}
+
+/** The project that an administrator's request is about. */
+export function projectOf(request: FastifyRequest, { environments: { projects } }: JourneyService): string {
+  const named = request.headers[PROJECT_HEADER] || (projects.length === 1 ? projects[0] : undefined);
+  const project = projects.find((name) => name === named);
+  if (project !== undefined) return project;
+  throw new Refusal(404, 'project_not_found', `Name a project in ${PROJECT_HEADER}. GET /api/projects lists them.`);
+}
+
+/** The `id` in a route's path. No stored id holds a NUL, and PostgreSQL would fail on one. */
+export function idOf(request: FastifyRequest): string {
+  const { id } = request.params as { id: string };
+  if (id.includes('\0')) throw new Refusal(404, 'not_found', 'Nothing has such an id.');
+  return id;
+}
+
+async function scopeOfKey(request: FastifyRequest, { keys }: JourneyService): Promise<Scope | undefined> {
+  const key = /^Bearer (\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  return key === undefined ? undefined : keys.authenticate(key);
+}

@@ -1,0 +1,109 @@
+import type { FastifyBaseLogger } from 'fastify';
+import { JourneyDeletion } from '../../journeys/deletion.js';
+import { Environments } from '../../journeys/environments.js';
+import { createTokenizer } from '../../journeys/identifiers.js';
+import { ingestBatch } from '../../journeys/ingest.js';
+import { ApiKeys } from '../../journeys/keys.js';
+import { JourneyReader } from '../../journeys/reader.js';
+import { type EventResult, isRejected } from '../../journeys/results.js';
+import type { Scope } from '../../journeys/store.js';
+import { describeError } from '../../json/error.js';
+import type { JsonObject } from '../../json/json.js';
+import type { Keyring } from '../../keyring/keyring.js';
+import type { Database } from '../../store/database/database.js';
+import { reencrypt } from '../../store/database/encryption.js';
+import { createDeletionStore } from '../../store/journeys/deletion-store.js';
+import { createJourneyStore } from '../../store/journeys/journey-store.js';
+import { createKeyStore } from '../../store/journeys/key-store.js';
+import { openJourneyDatabase } from '../../store/journeys/open-database.js';
+import { journeysSchema } from '../../store/journeys/schema.js';
+import type { JourneysSettings } from './settings.js';
+import { readVariables } from './variables.js';
+
+export interface JourneyOptions {
+  readonly settings: JourneysSettings;
+  readonly env: NodeJS.ProcessEnv;
+  readonly dataDir: string;
+  readonly keyring: Keyring;
+  readonly log: Pick<FastifyBaseLogger, 'error'>;
+  audit(type: string, subject: string, data: JsonObject): Promise<void>;
+}
+
+export interface JourneyService {
+  readonly database: Database;
+  readonly environments: Environments;
+  readonly keys: ApiKeys;
+  readonly reader: JourneyReader;
+  readonly deletion: JourneyDeletion;
+  readonly maxEventBytes: number;
+  /** Events since the start, by outcome. Dry runs are not counted. */
+  readonly counts: Readonly<Record<'accepted' | 'duplicate' | 'rejected', number>>;
+  /** Takes up to 100 envelopes of plain JSON. A failure of the store is in the results, and is not thrown. */
+  ingest(scope: Scope, envelopes: readonly unknown[], options?: { dryRun?: boolean }): Promise<EventResult[]>;
+  /** Deletes the journeys that have outlived their environment's retention, and gives their number. */
+  prune(): Promise<number>;
+  reencrypt(): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** Opens the store of journeys, and puts together all that works on it. */
+export async function openJourneys(options: JourneyOptions): Promise<JourneyService> {
+  const { settings, env, dataDir, keyring, log, audit } = options;
+  const { maxEventBytes, statementTimeoutMs, allowFullPayload } = readVariables(env);
+  const environments = new Environments(settings.projects, allowFullPayload);
+  const { database, secrets } = await openJourneyDatabase({
+    url: env.DATABASE_URL,
+    dataDir,
+    keyring,
+    statementTimeoutMs,
+  });
+  const store = createJourneyStore(database, statementTimeoutMs);
+  const tokenize = createTokenizer(secrets.tokens);
+  const onError = (error: unknown): void =>
+    log.error({ cause: describeError(error) }, 'a write to the journey store failed');
+  const counts = { accepted: 0, duplicate: 0, rejected: 0 };
+
+  const keys = new ApiKeys({
+    store: createKeyStore(database),
+    secret: secrets.verifiers,
+    environments,
+    onError,
+    audit: (action, { id, project, environment }, actor) =>
+      audit(`dev.driftgate.key.${action}`, id, { project, environment, actor }),
+  });
+  const deletion = new JourneyDeletion(createDeletionStore(database), tokenize, (action, subject, data) =>
+    audit(`dev.driftgate.journey.${action}`, subject, data),
+  );
+
+  return {
+    database,
+    environments,
+    keys,
+    reader: new JourneyReader(store, keyring, tokenize),
+    deletion,
+    maxEventBytes,
+    counts,
+
+    async ingest(scope, envelopes, { dryRun = false } = {}) {
+      const batch = { scope, capture: environments.require(scope).capture, envelopes, dryRun };
+      const results = await ingestBatch(batch, { store, keyring, tokenize, maxEventBytes, onError });
+      if (!dryRun) for (const result of results) counts[outcomeOf(result)]++;
+      return results;
+    },
+
+    async prune() {
+      let pruned = 0;
+      for (const { scope, settings } of environments.all)
+        pruned += (await deletion.prune(scope, settings.retention)).journeys;
+      return pruned;
+    },
+
+    reencrypt: () => reencrypt(database, keyring, [journeysSchema]),
+    close: () => database.close(),
+  };
+}
+
+function outcomeOf(result: EventResult): keyof JourneyService['counts'] {
+  if (isRejected(result)) return 'rejected';
+  return result.duplicate ? 'duplicate' : 'accepted';
+}
