@@ -1,0 +1,79 @@
+import type { Nature } from '../../synthesis/words/nature.js';
+import { KINDS, type Kind, SIZES_PER_DECADE, type ValueClass } from './classes.js';
+import { MAX_PREFIXES, type Tally } from './profile.js';
+
+/** From this many values on, a profile is taken to have seen what is usual. */
+export const WELL_FED = 50;
+
+const NUMBERS: readonly Kind[] = ['whole', 'fraction', 'unixSeconds', 'unixMillis'];
+const WORDS: readonly Kind[] = ['text', 'lowerWord', 'upperWord', 'twoLetters', 'threeLetters'];
+
+/** Kinds that one field's values wander between. Postcodes and titles may look like anything short; ids may not. */
+const FAMILIES: Readonly<Record<'id' | 'time' | 'other', readonly (readonly Kind[])[]>> = {
+  id: [NUMBERS, WORDS, ['token', 'hex'], ['token', 'upperWord'], ['token', 'prefixed']],
+  time: [['whole', 'fraction']],
+  other: [
+    NUMBERS,
+    ['text', 'token', 'prefixed', 'hex', 'lowerWord'],
+    ['text', 'token', 'upperWord'],
+    ['upperWord', 'threeLetters'],
+  ],
+};
+const SHORT: readonly Kind[] = [...NUMBERS, ...WORDS, 'token'];
+
+/** How far a number may lie outside the sizes seen, in half powers of ten. */
+const SIZE_GAPS = { young: 2 * SIZES_PER_DECADE, wellFed: SIZES_PER_DECADE + 1, withWholeness: SIZES_PER_DECADE };
+
+/** Why a value does not belong with those that a target has had, if it does not. */
+export function surpriseOf(tally: Tally, value: ValueClass, nature: Nature | 'freeform'): string | undefined {
+  const seen = Object.keys(tally.kinds) as Kind[];
+  if (seen.length === 0) return undefined;
+  if (!seen.some((kind) => areAkin(kind, value.kind, nature, tally.count >= WELL_FED))) {
+    return `is ${KINDS[value.kind]}, where it was ${KINDS[commonest(tally.kinds) as Kind]}`;
+  }
+  if (nature === 'id') return prefixSurprise(tally, value);
+  return nature === 'freeform' ? undefined : numberSurprise(tally, value, nature);
+}
+
+export function commonest(counts: Readonly<Record<string, number>>): string | undefined {
+  return Object.entries(counts).sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+export function isNumeric(kind: Kind): boolean {
+  return NUMBERS.includes(kind);
+}
+
+function areAkin(a: Kind, b: Kind, nature: Nature | 'freeform', isWellFed: boolean): boolean {
+  if (a === b) return true;
+  if (nature === 'freeform') return SHORT.includes(a) && SHORT.includes(b);
+  if (isWellFed && !isNumeric(a)) return false;
+  const families = FAMILIES[nature === 'id' || nature === 'time' ? nature : 'other'];
+  return families.some((family) => family.includes(a) && family.includes(b));
+}
+
+function prefixSurprise({ prefixes }: Tally, { prefix }: ValueClass): string | undefined {
+  const known = Object.keys(prefixes);
+  const isNew = prefix !== undefined && known.length > 0 && known.length < MAX_PREFIXES && !known.includes(prefix);
+  return isNew ? 'is an id with another prefix than before' : undefined;
+}
+
+function numberSurprise(
+  { count, kinds, signs, sizes }: Tally,
+  { kind, sign, size }: ValueClass,
+  nature: Nature,
+): string | undefined {
+  const seen = Object.keys(sizes).map(Number);
+  if (sign === undefined || size === undefined || seen.length === 0) return undefined;
+  if (!(sign in signs)) return `is ${sign}, which it never was`;
+  const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
+  const gap = count >= WELL_FED ? SIZE_GAPS.wellFed : SIZE_GAPS.young;
+  if (above >= gap || below >= gap) return `is far ${above > 0 ? 'larger' : 'smaller'} than any before`;
+  // Major units turn into whole and larger numbers as minor ones, and the other way round.
+  const wholenessGap = SIZE_GAPS.withWholeness + (nature === 'money' ? 0 : 1);
+  if (kind === 'whole' && !('whole' in kinds) && above >= wholenessGap)
+    return 'is whole and larger, where it was fractional';
+  if (kind === 'fraction' && !('fraction' in kinds) && (below >= wholenessGap || count >= WELL_FED)) {
+    return 'is fractional, where it was whole';
+  }
+  return undefined;
+}

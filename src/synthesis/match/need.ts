@@ -1,0 +1,68 @@
+import type { Field } from '../../mapping/fields.js';
+import type { Marker } from '../../shape/shape.js';
+import type { Source } from '../paths/sources.js';
+import type { Target } from '../paths/targets.js';
+import { descend, isSubtype, type PathNode, type Trace } from '../paths/tree.js';
+import type { Name } from '../words/name.js';
+
+/** One field list to work out: the outermost, or that of an `each`. */
+export interface Job {
+  readonly targets: readonly Target[];
+  /** The shape path, in the output, of the record that the list writes. */
+  readonly path: string;
+  /** What it reads in this payload. */
+  readonly record: PathNode;
+  /** The list that is being repaired, and what it read in its own shape. Absent on first contact. */
+  readonly before?: { readonly fields: readonly Field[]; readonly record: PathNode };
+  /** Words for what the contract is about, from its id and title. */
+  readonly topic: readonly string[];
+}
+
+/** Where the repaired rule read a target. */
+export interface Previous {
+  /** The pointer followed in the rule's own shape, and in this payload's. */
+  readonly then: Trace;
+  readonly now: Trace;
+  /** The shape path within its record. */
+  readonly path: string;
+  readonly holder: string;
+  readonly name: Name;
+  /** Empty if the rule never saw a value there. */
+  readonly types: readonly Marker[];
+}
+
+/**
+ * What has become of a target's source:
+ * - `unmatched`: this is first contact.
+ * - `unfilled`: the rule has no field for it, or one whose path it never saw and which is still not there.
+ * - `present`: it is there, with its type. `unobserved`: it lies in a map.
+ * - `emptied`: it is null or an empty array, or lies under one.
+ * - `removed`: the rule's shape had it, and this one does not. `retyped`: it holds another kind of scalar.
+ * - `displaced`: it is there, but the keys around it have moved to an object that has the same key.
+ */
+export type State =
+  'unmatched' | 'unfilled' | 'present' | 'unobserved' | 'emptied' | 'removed' | 'retyped' | 'displaced';
+
+/** A target, and all that is known of where it came from. */
+export interface Need {
+  readonly target: Target;
+  readonly state: State;
+  readonly field?: Field;
+  readonly previous?: Previous;
+}
+
+/** Whether the repaired rule never saw a value of this type here. On first contact every source is fresh. */
+export function isFresh({ before }: Job, { path, node }: Source): boolean {
+  const old = before && descend(before.record, path);
+  return old === undefined || !isSubtype(node.types, old.types);
+}
+
+/** Whether the repaired rule's shape lacks the path altogether. */
+export function hasAppeared({ before }: Job, { path }: Source): boolean {
+  return before === undefined || descend(before.record, path) === undefined;
+}
+
+/** A required target with a default is valid without a source. */
+export function isEssential({ target, field }: Need): boolean {
+  return target.isRequired && field?.default === undefined;
+}
