@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { type Contract, checkContract } from '../../contract/contract.js';
+import { formatOf, MEDIA_TYPES, mediaTypeOfFile } from '../../formats/media-type.js';
+import { readPayload } from '../../formats/payload.js';
+import { DriftgateError } from '../../json/error.js';
+import type { Json } from '../../json/json.js';
+
+export interface Sample {
+  readonly body: Uint8Array;
+  readonly mediaType: string;
+}
+
+const STANDARD_INPUT = '-';
+const REASONS = new Map([
+  ['ENOENT', 'there is no such file'],
+  ['EISDIR', 'it is a folder'],
+  ['EACCES', 'permission is denied'],
+]);
+
+/** Reads a JSON file, or a YAML file if its extension says so. */
+export function readDocument(file: string): Json {
+  const body = readBytes(file);
+  const isYaml = formatOf(mediaTypeOfFile(file) ?? '') === 'yaml';
+  return aboutFile(file, () => readPayload(body, isYaml ? MEDIA_TYPES.yaml : MEDIA_TYPES.json).exact());
+}
+
+export function readContractFile(file: string): Contract {
+  const document = readDocument(file);
+  return aboutFile(file, () => checkContract(document));
+}
+
+/** Reads a payload. Unless given, its media type comes from the extension; standard input (`-`) is JSON. */
+export function readSample(file: string, mediaType?: string): Sample {
+  const body = readBytes(file);
+  const type = mediaType ?? (file === STANDARD_INPUT ? MEDIA_TYPES.json : mediaTypeOfFile(file));
+  if (type !== undefined) return { body, mediaType: type };
+  const extensions = Object.keys(MEDIA_TYPES).map((format) => `.${format}`);
+  throw new DriftgateError(
+    'unsupported_media_type',
+    `${file}: the name does not tell the format. End it in ${extensions.join(', ')}, or give --media-type.`,
+  );
+}
+
+/** Runs the work, and names the file in its error. */
+export function aboutFile<T>(file: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof DriftgateError)) throw error;
+    throw new DriftgateError(error.code, `${file}: ${error.message}`, { details: error.details });
+  }
+}
+
+function readBytes(file: string): Uint8Array {
+  try {
+    return readFileSync(file === STANDARD_INPUT ? 0 : file);
+  } catch (error) {
+    const { code = 'unknown' } = error as NodeJS.ErrnoException;
+    throw new DriftgateError('unreadable_file', `Cannot read ${file}: ${REASONS.get(code) ?? code}.`);
+  }
+}

@@ -1,0 +1,55 @@
+import type { Json } from '../json/json.js';
+import { tooDeep } from './faults.js';
+import { endOfString, isEscaped, readJsonCarefully } from './json-reader.js';
+
+// Below this length, even text that is all brackets costs JSON.parse only milliseconds.
+const LONG_TEXT = 2 ** 20;
+const QUOTE = 0x22;
+const SPACE = 0x20;
+
+/**
+ * Parses with `JSON.parse`, which keeps the last of two equal keys and accepts any depth and 1e999. Two cheap counts
+ * prove that none of that happened. Where they cannot, the careful reader decides, and says where the fault is.
+ */
+export function parseJson(text: string, maxDepth: number): Json {
+  if (text.length > LONG_TEXT) checkNesting(text, maxDepth);
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return readJsonCarefully(text, maxDepth, Number);
+  }
+  return countMembers(value, maxDepth) === countPossibleKeys(text) ? value : readJsonCarefully(text, maxDepth, Number);
+}
+
+/** The members of all objects in the value, or NaN if it is too deep or holds an infinite number. */
+function countMembers(value: Json, levelsLeft: number): number {
+  if (typeof value === 'number') return Number.isFinite(value) ? 0 : Number.NaN;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (levelsLeft <= 0) return Number.NaN;
+  const members = Array.isArray(value) ? value : Object.values(value);
+  let count = members === value ? 0 : members.length;
+  for (const member of members) if (typeof member !== 'string') count += countMembers(member, levelsLeft - 1);
+  return count;
+}
+
+/** The colons that follow an unescaped quote: one for every key, and one for a string that starts with a colon. */
+function countPossibleKeys(text: string): number {
+  let count = 0;
+  for (let colon = text.indexOf(':'); colon !== -1; colon = text.indexOf(':', colon + 1)) {
+    let before = colon - 1;
+    while (text.charCodeAt(before) <= SPACE) before--;
+    if (text.charCodeAt(before) === QUOTE && !isEscaped(text, before)) count++;
+  }
+  return count;
+}
+
+function checkNesting(text: string, maxDepth: number): void {
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') at = endOfString(text, at);
+    else if (char === ']' || char === '}') depth--;
+    else if ((char === '[' || char === '{') && ++depth > maxDepth) throw tooDeep(maxDepth, text, at);
+  }
+}

@@ -1,0 +1,83 @@
+import { DriftgateError } from '../json/error.js';
+import type { Json } from '../json/json.js';
+import { parseForm } from './form.js';
+import { parseJson } from './json.js';
+import { readExactNumber, readJsonCarefully } from './json-reader.js';
+import { checkSize, depthLimit } from './limits.js';
+import { charsetOf, type Format, formatOf, MEDIA_TYPES } from './media-type.js';
+import { unwrapSingletons } from './singletons.js';
+import { readTable, type Table, type TableOptions } from './table/table.js';
+import { type Body, decodeText } from './text.js';
+import { declaredEncoding, parseXml } from './xml.js';
+import { parseYaml } from './yaml.js';
+
+export interface ParseOptions {
+  /** Shape paths of XML elements that need no array around them. */
+  readonly singletons?: readonly string[];
+  /** 25 MiB by default. */
+  readonly maxBytes?: number;
+  /** 128 by default, and at most 512. */
+  readonly maxDepth?: number;
+}
+
+export interface PayloadOptions extends ParseOptions {
+  readonly table?: TableOptions;
+}
+
+export interface Payload {
+  readonly format: Format;
+  readonly value: Json;
+  readonly table?: Table;
+  /** The value read again, with a bigint for each integer whose digits a double would change. */
+  exact(): Json;
+}
+
+/**
+ * Reads a body as the engine and the gateway do: like `parse`, but a table is read as people really save it.
+ * Throws `payload_too_large`, `unsupported_media_type`, or another code for a body that cannot be read.
+ */
+export function readPayload(body: Body, mediaType: string, options: PayloadOptions = {}): Payload {
+  const format = formatOf(mediaType);
+  if (!format) throw unsupportedMediaType();
+  checkSize(body, options.maxBytes);
+  const charset = charsetOf(mediaType);
+  const maxDepth = depthLimit(options.maxDepth);
+  switch (format) {
+    case 'json': {
+      const text = decodeText(body, charset);
+      return {
+        format,
+        value: parseJson(text, maxDepth),
+        exact: () => readJsonCarefully(text, maxDepth, readExactNumber),
+      };
+    }
+    case 'yaml': {
+      const text = decodeText(body, charset);
+      return {
+        format,
+        value: parseYaml(text, maxDepth, Number),
+        exact: () => parseYaml(text, maxDepth, readExactNumber),
+      };
+    }
+    case 'form':
+      return withoutNumbers(format, parseForm(decodeText(body, charset), charset));
+    case 'xml': {
+      const document = parseXml(decodeText(body, charset ?? declaredEncoding(body)), maxDepth);
+      unwrapSingletons(document, options.singletons ?? []);
+      return withoutNumbers(format, document);
+    }
+    default: {
+      const table = readTable(body, format, { ...options.table, encoding: options.table?.encoding ?? charset });
+      return { ...withoutNumbers(format, table.rows), table };
+    }
+  }
+}
+
+function withoutNumbers(format: Format, value: Json): Payload {
+  return { format, value, exact: () => value };
+}
+
+function unsupportedMediaType(): DriftgateError {
+  const supported = Object.values(MEDIA_TYPES).join(', ');
+  return new DriftgateError('unsupported_media_type', `The media type is not supported. Use one of ${supported}.`);
+}

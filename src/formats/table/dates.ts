@@ -1,0 +1,101 @@
+import { TableError, type TableRecord } from './record.js';
+
+/** Gives a cell as `2026-01-31`, followed by its time of day if it has one, or `undefined` if it is no such date. */
+export type DateReader = (text: string) => string | undefined;
+
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const TOKENS = new Map([
+  ['YYYY', '(?<year>\\d{4})'],
+  ['MMMM', '(?<month>[a-z]{3,9})'],
+  ['MMM', '(?<month>[a-z]{3,9})'],
+  ['MM', '(?<month>\\d\\d?)'],
+  ['M', '(?<month>\\d\\d?)'],
+  ['DD', '(?<day>\\d\\d?)'],
+  ['D', '(?<day>\\d\\d?)'],
+]);
+const TIME =
+  '(?:[T ](?<hour>[01]?\\d|2[0-3])(?<minute>:[0-5]\\d)(?<second>:[0-5]\\d(?:\\.\\d+)?)?(?: ?(?<half>[ap])m)?(?<zone>Z|[+-]\\d\\d:?\\d\\d)?)?';
+
+export const readIsoDate = dateReader('YYYY-MM-DD');
+const readDayFirst = firstOf('D/M/YYYY', 'D.M.YYYY', 'D-M-YYYY');
+const readMonthFirst = firstOf('M/D/YYYY', 'M.D.YYYY', 'M-D-YYYY');
+const readUnmistakable = firstOf('YYYY-MM-DD', 'YYYY/M/D', 'YYYY.M.D', 'D MMM YYYY', 'D-MMM-YYYY', 'MMM D, YYYY');
+
+/** The reader of a format such as `DD.MM.YYYY`. */
+export function dateReader(format: string): DateReader {
+  const parts = format.toUpperCase().match(/Y+|M+|D+|[^YMD]/g) ?? [];
+  const tokens = parts.filter((part) => TOKENS.has(part));
+  const initials = tokens.map((token) => token[0]).sort();
+  if (initials.join('') !== 'DMY' || !parts.every((part) => TOKENS.has(part) || /^[-/., ]$/.test(part))) {
+    const message = 'Write the date format with YYYY, MM (or MMM for a name) and DD, such as DD.MM.YYYY or MM/DD/YYYY.';
+    throw new TableError('invalid_date_format', message);
+  }
+  const pattern = parts.map((part) => TOKENS.get(part) ?? `[${part}]`).join('');
+  // With no separators, only the count of digits tells the parts apart.
+  const grammar = new RegExp(`^${parts.length === 3 ? pattern.replaceAll('\\d?', '\\d') : pattern}${TIME}$`, 'i');
+  return (text) => {
+    const groups = grammar.exec(text.trim())?.groups;
+    return groups && toIso(groups);
+  };
+}
+
+function firstOf(...formats: string[]): DateReader {
+  const readers = formats.map(dateReader);
+  return (text) => {
+    for (const read of readers) {
+      const date = read(text);
+      if (date) return date;
+    }
+  };
+}
+
+function toIso(parts: Record<string, string | undefined>): string | undefined {
+  const { year, month = '', day, hour, minute, second = ':00', half, zone = '' } = parts;
+  const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
+  const dayNumber = Number(day);
+  if (monthNumber < 1 || monthNumber > 12 || dayNumber < 1) return undefined;
+  if (dayNumber > 28 && dayNumber > new Date(Date.UTC(Number(year), monthNumber, 0)).getUTCDate()) return undefined;
+  const date = `${year}-${twoDigits(monthNumber)}-${twoDigits(dayNumber)}`;
+  if (hour === undefined) return date;
+  const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
+  return `${date}T${twoDigits(hours)}${minute}${second}${zone.toUpperCase()}`;
+}
+
+function twoDigits(number: number): string {
+  return number < 10 ? `0${number}` : `${number}`;
+}
+
+/** Whether a cell such as `01/02/2026` is one date with the day first, and another with the month first. */
+export function isAmbiguousDate(text: string): boolean {
+  const dayFirst = readDayFirst(text);
+  return dayFirst !== undefined && dayFirst !== (readMonthFirst(text) ?? dayFirst);
+}
+
+export function isDateLike(text: string): boolean {
+  return (readUnmistakable(text) ?? readDayFirst(text) ?? readMonthFirst(text)) !== undefined;
+}
+
+/** Learns the order of day and month in a column with no declared format, from the cells that allow only one. */
+export class DateColumn {
+  readonly #index: number;
+  #hasDayFirst = false;
+  #hasMonthFirst = false;
+
+  constructor(index: number) {
+    this.#index = index;
+  }
+
+  see({ cells }: TableRecord): void {
+    const text = cells[this.#index] ?? '';
+    const [, first, second] = /^\s*(\d\d?)[-/.](\d\d?)[-/.]/.exec(text) ?? [];
+    if (!this.#hasDayFirst && Number(first) > 12) this.#hasDayFirst = readDayFirst(text) !== undefined;
+    if (!this.#hasMonthFirst && Number(second) > 12) this.#hasMonthFirst = readMonthFirst(text) !== undefined;
+  }
+
+  read(text: string): string | undefined {
+    const date = readUnmistakable(text);
+    if (date) return date;
+    if (this.#hasDayFirst !== this.#hasMonthFirst) return (this.#hasDayFirst ? readDayFirst : readMonthFirst)(text);
+    return isAmbiguousDate(text) ? undefined : (readDayFirst(text) ?? readMonthFirst(text));
+  }
+}

@@ -1,0 +1,122 @@
+import { type Fault, MAX_COLUMNS, TableError, type TableRecord, tooManyColumns } from './record.js';
+
+/** Bounds what an unclosed quote can make a reader of a large file hold in memory. */
+const MAX_RECORD_LENGTH = 32 * 1024 * 1024;
+
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const CR = 0x0d;
+const LF = 0x0a;
+
+const STRAY_QUOTE: Fault = {
+  code: 'stray_quote',
+  message: 'A quoted cell goes on after its closing quote. Quote the whole cell, and double each quote inside it.',
+};
+
+/**
+ * Splits text into the records of RFC 4180, where CR, LF and CRLF all end one. It pulls chunks as it needs them and
+ * runs in a browser, neither of which csv-parse offers synchronously; a property test holds the two to equal results.
+ */
+export function* splitRecords(chunks: Iterable<string>, delimiter: string): Generator<TableRecord> {
+  const scanner = new Scanner(delimiter.charCodeAt(0));
+  for (const chunk of chunks) {
+    if (!scanner.add(chunk)) continue;
+    for (let record = scanner.next(false); record; record = scanner.next(false)) yield record;
+  }
+  for (let record = scanner.next(true); record; record = scanner.next(true)) yield record;
+}
+
+class Scanner {
+  readonly #delimiter: number;
+  #text = '';
+  #start = 0;
+  #line = 1;
+  #wanted = 0;
+
+  constructor(delimiter: number) {
+    this.#delimiter = delimiter;
+  }
+
+  /** Gives whether to scan now. An unfinished record waits for twice the text, which keeps the work linear. */
+  add(chunk: string): boolean {
+    this.#text = this.#text.slice(this.#start) + chunk;
+    this.#start = 0;
+    return this.#text.length >= this.#wanted;
+  }
+
+  /** The next record, or `undefined` when the text so far holds no whole one. */
+  next(isLast: boolean): TableRecord | undefined {
+    const text = this.#text;
+    if (this.#start >= text.length) return this.#waitForMore();
+    const cells: string[] = [];
+    let breaks = 0;
+    let fault: Fault | undefined;
+    let at = this.#start - 1;
+    do {
+      const start = at + 1;
+      const open = skipSpaces(text, start);
+      if (text.charCodeAt(open) === QUOTE) {
+        const close = findClosingQuote(text, open);
+        if (close === -1 && isLast) throw unclosedQuote(this.#line + breaks);
+        if (close === -1) return this.#waitForMore();
+        const cell = text.slice(open + 1, close);
+        const breaksInCell = cell.match(/\r\n?|\n/g)?.length ?? 0;
+        at = this.#endOfCell(close + 1);
+        if (skipSpaces(text, close + 1) < at) {
+          // A quote that was never closed has swallowed the lines up to the next cell's opening quote.
+          if (breaksInCell > 0) throw unclosedQuote(this.#line + breaks);
+          fault = STRAY_QUOTE;
+        }
+        breaks += breaksInCell;
+        cells.push(cell.replaceAll('""', '"'));
+      } else {
+        at = this.#endOfCell(open);
+        cells.push(text.slice(start, at));
+      }
+      if (cells.length > MAX_COLUMNS) throw tooManyColumns(this.#line);
+    } while (text.charCodeAt(at) === this.#delimiter);
+
+    // The next chunk may go on with this cell, or with the LF of a CRLF.
+    if (!isLast && at >= text.length - 1) return this.#waitForMore();
+    const record = { line: this.#line, cells, fault };
+    this.#start = at + (text.charCodeAt(at) === CR && text.charCodeAt(at + 1) === LF ? 2 : 1);
+    this.#line += breaks + 1;
+    return record;
+  }
+
+  #endOfCell(from: number): number {
+    const text = this.#text;
+    const delimiter = this.#delimiter;
+    for (let at = from; at < text.length; at++) {
+      const char = text.charCodeAt(at);
+      if (char === delimiter || char === LF || char === CR) return at;
+    }
+    return text.length;
+  }
+
+  #waitForMore(): undefined {
+    const pending = this.#text.length - this.#start;
+    if (pending > MAX_RECORD_LENGTH) {
+      const message = `The row on line ${this.#line} is over ${MAX_RECORD_LENGTH} characters long. Look for a quote there that is never closed.`;
+      throw new TableError('row_too_long', message, this.#line);
+    }
+    this.#wanted = pending * 2;
+  }
+}
+
+function skipSpaces(text: string, from: number): number {
+  let at = from;
+  while (text.charCodeAt(at) === SPACE) at++;
+  return at;
+}
+
+function findClosingQuote(text: string, open: number): number {
+  let at = text.indexOf('"', open + 1);
+  while (at !== -1 && text.charCodeAt(at + 1) === QUOTE) at = text.indexOf('"', at + 2);
+  return at;
+}
+
+function unclosedQuote(line: number): TableError {
+  const message = `A quote opens on line ${line} and is never closed. Close it, or double it if it is part of the text.`;
+  return new TableError('unclosed_quote', message, line);
+}

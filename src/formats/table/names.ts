@@ -1,0 +1,104 @@
+import { type JsonObject, setOwn } from '../../json/json.js';
+import { isSensitiveKey, REDACTED } from '../../json/keys.js';
+import { isBlank, TableError, type TableProblem, type TableRecord } from './record.js';
+
+/** Short rows are padded to the header's width, so a small file could otherwise fill the memory. */
+const MAX_CELLS = 25_000_000;
+
+export interface Columns {
+  readonly headers: string[];
+  readonly problems: TableProblem[];
+  readonly warnings: TableProblem[];
+}
+
+/** What two spellings of a header share when they differ only in case or spacing, as `Unit Price` and `unit_price`. */
+export function foldHeader(header: string): string {
+  return header
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/(?<=[\p{L}\p{N}])[_-](?=\p{L})|[\s\p{Cf}]/gu, '');
+}
+
+/** A header as a message may show it. */
+export function showHeader(header: string): string {
+  return isSensitiveKey(header) ? REDACTED : header;
+}
+
+/**
+ * Gives every column a name of its own. A blank header becomes `_<index>`. Each use of a repeated one gets its column
+ * number, as in `name (2)`, so that nothing that reads the plain name gets one of them by chance.
+ */
+export function nameColumns({ line, cells }: TableRecord, expected: readonly string[]): Columns {
+  const spelt = respell(cells, expected);
+  const uses = new Map<string, number>();
+  for (const name of spelt) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const headers = distinctNames(
+    spelt.map((name, index) => {
+      if (isBlank(name)) return `_${index}`;
+      return uses.get(name) === 1 ? name : `${name} (${index + 1})`;
+    }),
+  );
+
+  const problems: TableProblem[] = [];
+  const warnings: TableProblem[] = [];
+  for (const [index, name] of spelt.entries()) {
+    if (!isBlank(name)) continue;
+    warnings.push({
+      line,
+      column: headers[index],
+      code: 'unnamed_column',
+      message: `Column ${index + 1} has no name.`,
+    });
+  }
+  for (const [name, count] of uses) {
+    if (count === 1 || isBlank(name)) continue;
+    const indexes = spelt.flatMap((other, index) => (other === name ? [index] : []));
+    const isChosen = indexes.some((index) => expected.includes(headers[index] as string));
+    const message = `Columns ${indexes.map((index) => index + 1).join(' and ')} have the same name. Rename or remove all but one.`;
+    const list = expected.includes(name) && !isChosen ? problems : warnings;
+    list.push({ line, column: showHeader(name), code: 'repeated_column', message });
+  }
+  return { headers, problems, warnings };
+}
+
+function respell(cells: readonly string[], expected: readonly string[]): string[] {
+  const wanted = new Set(expected);
+  const present = new Set(cells);
+  const spellings = new Map(expected.toReversed().map((header) => [foldHeader(header), header]));
+  return cells.map((cell) => {
+    const spelling = wanted.has(cell) ? cell : (spellings.get(foldHeader(cell)) ?? cell);
+    return present.has(spelling) ? cell : spelling;
+  });
+}
+
+/** The names, with `_<index>` in place of each that is already taken. */
+export function distinctNames(names: readonly string[]): string[] {
+  const reserved = new Set(names);
+  const taken = new Set<string>();
+  return names.map((name, index) => {
+    const free = taken.has(name) ? unnamed(index, (other) => reserved.has(other)) : name;
+    taken.add(free);
+    return free;
+  });
+}
+
+function unnamed(index: number, isTaken: (name: string) => boolean): string {
+  let name = `_${index}`;
+  while (isTaken(name)) name += '_';
+  return name;
+}
+
+/** A row of the IAST: missing cells are empty, and cells beyond the header stand under `_<index>`. */
+export function toObject(headers: readonly string[], cells: readonly string[]): JsonObject {
+  const row: JsonObject = {};
+  for (let index = 0; index < Math.max(headers.length, cells.length); index++) {
+    setOwn(row, headers[index] ?? unnamed(index, (name) => Object.hasOwn(row, name)), cells[index] ?? '');
+  }
+  return row;
+}
+
+export function checkCellCount(rows: number, columns: number): void {
+  if (rows * columns > MAX_CELLS) {
+    throw new TableError('payload_too_large', `The table has over ${MAX_CELLS} cells. Split it into several files.`);
+  }
+}

@@ -1,0 +1,96 @@
+import type { JsonObject } from '../../json/json.js';
+import { dateReader } from './dates.js';
+import { checkCellCount, showHeader, toObject } from './names.js';
+import {
+  declaredNumberReader,
+  isAmbiguousNumber,
+  NumberColumn,
+  type NumberReader,
+  readEvidentNumber,
+} from './numbers.js';
+import { openTable, type TableFormat, type TableOptions } from './open.js';
+import { isFilled, type TableProblem, type TableRecord } from './record.js';
+
+export type { TableOptions };
+
+export interface Table {
+  readonly headers: string[];
+  readonly headerLine: number;
+  readonly rows: JsonObject[];
+  /** The line on which each row starts. */
+  readonly lines: number[];
+  /** What makes a row unfit for use, which is still among `rows`. On the header's line, it concerns every row. */
+  readonly problems: TableProblem[];
+  /** What a person may want to know, such as that a column has no name. */
+  readonly warnings: TableProblem[];
+  readonly cells: { readonly readNumber: NumberReader };
+}
+
+/** Reads a whole table, as people really save them. Throws a `DriftgateError` for what spoils the file. */
+export function readTable(body: string | Uint8Array, format: TableFormat, options: TableOptions = {}): Table {
+  const { headers, headerLine, problems, warnings, rows } = openTable(body, format, options);
+  const records: TableRecord[] = [];
+  for (const record of rows()) {
+    checkCellCount(records.length, headers.length);
+    records.push(record);
+    if (record.fault) problems.push({ line: record.line, ...record.fault });
+  }
+  const sound = records.filter((record) => !record.fault);
+  const { numberFormat, dateFormat } = options;
+  const badDates = dateFormat ? rewriteDates(sound, headers, dateFormat) : [];
+  return {
+    headers,
+    headerLine,
+    rows: records.map((record) => toObject(headers, record.cells)),
+    lines: records.map((record) => record.line),
+    problems: [...problems, ...badDates].sort((a, b) => a.line - b.line),
+    warnings,
+    cells: { readNumber: numberFormat ? declaredNumberReader(numberFormat) : undeclaredNumberReader(sound) },
+  };
+}
+
+/** Writes dates in ISO form, in each column that mostly holds dates of the format, and gives the cells that do not. */
+function rewriteDates(records: readonly TableRecord[], headers: readonly string[], format: string): TableProblem[] {
+  const read = dateReader(format);
+  const message = `The cell is not a date in the format ${format}. Correct it.`;
+  return headers.flatMap((header, index) => {
+    const filled = records.filter(({ cells }) => isFilled(cells[index] ?? ''));
+    const dates = filled.map(({ cells }) => read(cells[index] as string));
+    if (dates.filter(Boolean).length * 2 < dates.length) return [];
+    return filled.flatMap(({ line, cells }, at) => {
+      const date = dates[at];
+      if (!date) return [{ line, column: showHeader(header), code: 'invalid_date', message }];
+      cells[index] = date;
+      return [];
+    });
+  });
+}
+
+function undeclaredNumberReader(records: readonly TableRecord[]): NumberReader {
+  let settled: Map<string, string | undefined> | undefined;
+  return (text) => {
+    if (!isAmbiguousNumber(text)) return readEvidentNumber(text);
+    settled ??= settleAmbiguousNumbers(records);
+    return settled.get(text);
+  };
+}
+
+/** The reading of each cell such as `1.234`, where every column that holds it shows the same decimal mark. */
+function settleAmbiguousNumbers(records: readonly TableRecord[]): Map<string, string | undefined> {
+  const columns: NumberColumn[] = [];
+  for (const record of records) {
+    for (const index of record.cells.keys()) {
+      columns[index] ??= new NumberColumn(index);
+      columns[index].see(record);
+    }
+  }
+  const settled = new Map<string, string | undefined>();
+  for (const { cells } of records) {
+    for (const [index, text] of cells.entries()) {
+      if (!isAmbiguousNumber(text)) continue;
+      const reading = columns[index]?.read(text);
+      settled.set(text, settled.has(text) && settled.get(text) !== reading ? undefined : reading);
+    }
+  }
+  return settled;
+}

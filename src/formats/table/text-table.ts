@@ -1,0 +1,93 @@
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { splitRecords } from './delimited.js';
+import { findHead, type Head, type HeaderHints } from './header.js';
+import { extentOf, TableError, type TableRecord } from './record.js';
+
+const CHUNK_BYTES = 64 * 1024;
+const DELIMITERS = [',', ';', '\t', '|'];
+
+/** A file: whole, or as a function that reads it from the start, chunk by chunk, each time that it is called. */
+export type TableSource = string | Uint8Array | (() => Iterable<Uint8Array>);
+
+/** A file whose header has been looked for, and whose records can be read any number of times. */
+export interface Located {
+  readonly head: Head | undefined;
+  records(): Iterable<TableRecord>;
+}
+
+interface TextOptions extends HeaderHints {
+  readonly delimiter?: string;
+  readonly encoding?: string;
+}
+
+/** Settles the delimiter of a text file: that of its `sep=` line, else the declared one, else the one that fits. */
+export function locateInText(source: TableSource, usual: string, options: TextOptions): Located {
+  const [start = ''] = decodeChunks(source, options.encoding);
+  if (start.includes('\0')) {
+    const message = 'The file is not plain text. Save it as CSV UTF-8, or set `encoding` if it is UTF-16.';
+    throw new TableError('invalid_encoding', message);
+  }
+  const announced = /^"?sep=([^\r\n"])"?[,;\t]*[\r\n]/i.exec(start)?.[1];
+  const declared = announced ?? options.delimiter;
+  const readings: Located[] = [];
+  const failures: unknown[] = [];
+  for (const delimiter of declared ? [declared] : new Set([usual, ...DELIMITERS])) {
+    const records = (): Iterable<TableRecord> => {
+      const all = splitRecords(decodeChunks(source, options.encoding), delimiter);
+      if (announced) all.next();
+      return all;
+    };
+    try {
+      readings.push({ head: findHead(records(), options), records });
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (readings.length === 0) throw failures[0];
+  return readings.reduce((best, reading) => (fitOf(reading.head) > fitOf(best.head) ? reading : best));
+}
+
+/** Ranks a delimiter: by the expected headers that it reveals, then by how evenly it splits, then by into how many. */
+function fitOf(head: Head | undefined): number {
+  if (!head) return -1;
+  const { header, below, matches } = head;
+  const width = extentOf(header.cells);
+  if (width < 2 || header.fault) return matches * 4;
+  const even = below.filter(({ cells, fault }) => !fault && cells.length >= width && extentOf(cells) <= width);
+  return matches * 4 + (even.length * 2 >= below.length ? 2 : 1) - 1 / width;
+}
+
+export function* byteChunks(source: Exclude<TableSource, string>): Generator<Uint8Array> {
+  if (typeof source === 'function') return yield* source();
+  for (let at = 0; at < source.length; at += CHUNK_BYTES) yield source.subarray(at, at + CHUNK_BYTES);
+}
+
+/** The text of a file, strictly: in the encoding of its byte order mark, else the declared one, else UTF-8. */
+export function* decodeChunks(source: TableSource, declared = 'utf-8'): Generator<string> {
+  if (typeof source === 'string') return yield source.replace(/^\ufeff/, '');
+  const encoding = markedEncoding(source) ?? encodingNamed(declared);
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decode = (chunk?: Uint8Array): string => {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      const message = `The file is not ${encoding.toUpperCase()} text. Save it as CSV UTF-8, or name its encoding in the \`encoding\` setting (--encoding), such as windows-1252.`;
+      throw new TableError('invalid_encoding', message);
+    }
+  };
+  for (const chunk of byteChunks(source)) yield decode(chunk);
+  yield decode();
+}
+
+/** The encoding that a file's byte order mark states. */
+export function markedEncoding(source: Exclude<TableSource, string>): string | undefined {
+  const [start] = byteChunks(source);
+  return (start && getBOMEncoding(start)) ?? undefined;
+}
+
+/** The WHATWG name of an encoding, such as `windows-1252` for `latin1`. */
+export function encodingNamed(label: string): string {
+  const name = normalizeEncoding(label);
+  if (name && name !== 'replacement') return name;
+  throw new TableError('unsupported_media_type', 'The encoding is unknown. Use a name such as utf-8 or windows-1252.');
+}

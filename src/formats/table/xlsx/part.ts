@@ -1,0 +1,56 @@
+import { SaxesParser } from 'saxes';
+import { TableError } from '../record.js';
+import { decodeChunks } from '../text-table.js';
+import { type Archive, notAWorkbook } from './archive.js';
+
+const MAX_DEPTH = 64;
+
+export type Attributes = Readonly<Record<string, string | undefined>>;
+
+/** Elements are named without their namespace prefix. */
+export interface Visitor<Item> {
+  open?(name: string, attributes: Attributes, parent: string | undefined): Item | undefined;
+  /** `text` is what stood since the last tag. */
+  close?(name: string, text: string, parent: string | undefined): Item | undefined;
+}
+
+/** Walks one XML part of a workbook, and yields what the visitor returns. */
+export function* readPart<Item>(archive: Archive, path: string, visitor: Visitor<Item>): Generator<Item> {
+  const parser = new SaxesParser({ position: false });
+  const items: Item[] = [];
+  const names: string[] = [];
+  let text = '';
+  const keep = (item: Item | undefined): void => {
+    if (item !== undefined) items.push(item);
+    text = '';
+  };
+  const addText = (piece: string): void => {
+    text += piece;
+  };
+  parser.on('opentag', (tag) => {
+    const name = tag.name.slice(tag.name.indexOf(':') + 1);
+    keep(visitor.open?.(name, tag.attributes, names.at(-1)));
+    if (names.push(name) > MAX_DEPTH) throw notAWorkbook();
+  });
+  parser.on('closetag', () => {
+    const name = names.pop() as string;
+    keep(visitor.close?.(name, text, names.at(-1)));
+  });
+  parser.on('text', addText);
+  parser.on('cdata', addText);
+
+  try {
+    for (const chunk of decodeChunks(() => archive.read(path))) {
+      parser.write(chunk);
+      yield* items.splice(0);
+    }
+    parser.close();
+  } catch (error) {
+    throw error instanceof TableError && error.code !== 'invalid_encoding' ? error : notAWorkbook();
+  }
+}
+
+/** Undoes the `_x000D_` escapes of a workbook's strings. */
+export function unescapeText(text: string): string {
+  return text.replace(/_x([0-9a-f]{4})_/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+}

@@ -1,0 +1,46 @@
+import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../json/json.js';
+import { getNormalized, isIndex, keysOf } from '../json/pointer.js';
+import { kindOf } from './casts.js';
+import { Refusal } from './error.js';
+
+// In ASCII, only K, ; and ` are the NFC of other characters. A key without them has one spelling.
+const MAY_HAVE_OTHER_SPELLINGS = /[^ -~]|[K;`]/;
+
+/** Compiles step 1 of 6.3: the value at a pointer, or `undefined` where it is missing or null. Keys compare in NFC. */
+export function compileReader(pointer: string): (scope: Json) => Json | undefined {
+  const steps = keysOf(pointer).map((key) => ({
+    key,
+    index: isIndex(key) ? Number(key) : undefined,
+    normalized: MAY_HAVE_OTHER_SPELLINGS.test(key) ? key.normalize('NFC') : undefined,
+  }));
+  return (scope) => {
+    let value: Json | undefined = scope;
+    for (const { key, index, normalized } of steps) {
+      if (typeof value !== 'object' || value === null) return undefined;
+      if (Array.isArray(value)) value = index === undefined ? undefined : value[index];
+      else if (Object.hasOwn(value, key)) value = value[key];
+      else value = normalized === undefined ? undefined : getNormalized(value, normalized);
+    }
+    return value ?? undefined;
+  };
+}
+
+/** Compiles step 10 of 6.3: writes at a pointer, creating the objects on the way. */
+export function compileWriter(pointer: string): (output: JsonObject, value: Json) => void {
+  const parents = keysOf(pointer);
+  const key = parents.pop() ?? '';
+  return (output, value) => {
+    let object = output;
+    for (const parent of parents) object = objectAt(object, parent);
+    setOwn(object, key, value);
+  };
+}
+
+function objectAt(parent: JsonObject, key: string): JsonObject {
+  const present = getOwn(parent, key) ?? null;
+  if (isJsonObject(present)) return present;
+  if (present !== null) throw new Refusal(`cannot be written inside ${kindOf(present)} that an earlier field wrote`);
+  const created = {};
+  setOwn<Json>(parent, key, created);
+  return created;
+}
