@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { DriftgateError } from '../../json/error.js';
+import { checkFields, type Field } from '../../mapping/fields.js';
+import { fingerprintShape } from '../../shape/fingerprint.js';
+import type { Shape } from '../../shape/shape.js';
+import { RULE_STATES, type Rule, type RuleState } from '../rules/rule.js';
+
+/** A rule as it is kept in a file: the document of SHIPRTCL 6.1, of which only the shape and the fields are needed. */
+export interface RuleDocument {
+  readonly shiprtcl?: Rule['shiprtcl'];
+  readonly id?: string;
+  readonly contract: string;
+  readonly scope?: string;
+  readonly source: string;
+  readonly state?: RuleState;
+  readonly provenance?: Partial<Rule['provenance']>;
+  readonly fields: readonly Field[];
+  readonly inferredCasts?: readonly string[];
+  readonly shape: Shape;
+}
+
+const marker = z.enum(['ARR', 'BOOL', 'MAP', 'NULL', 'NUM', 'OBJ', 'STR']);
+
+// What a reviewer is shown may be left in a file. It is passed over, but a misspelt member is not.
+const documentSchema = z.strictObject({
+  $schema: z.unknown().optional(),
+  shiprtcl: z.preprocess((version) => (version === 0.1 ? '0.1' : version), z.enum(['0.1', '0.1+driftgate'])).optional(),
+  id: z.string().min(1).optional(),
+  contract: z.string('must be the id of a contract'),
+  scope: z.string().min(1).optional(),
+  source: z.string().optional(),
+  state: z.enum(RULE_STATES).optional(),
+  provenance: z.object({ notes: z.array(z.string()).optional() }).optional(),
+  fields: z.unknown().optional(),
+  inferredCasts: z.array(z.string()).optional(),
+  shape: z
+    .array(z.object({ path: z.string(), types: z.array(marker).min(1) }), {
+      error: 'must be the shape of the payloads that the rule is for, as `driftgate rules draft` prints it',
+    })
+    .min(1),
+  basedOn: z.unknown().optional(),
+  links: z.unknown().optional(),
+  objections: z.unknown().optional(),
+});
+
+export function checkRuleDocument(input: unknown): RuleDocument {
+  const parsed = documentSchema.safeParse(input);
+  if (!parsed.success) {
+    throw new DriftgateError('invalid_rule', 'This is not a rule document. `driftgate rules draft` prints one.', {
+      details: parsed.error.issues.map(({ path, message }) => ({
+        path: path.map((key) => `/${String(key)}`).join(''),
+        message,
+      })),
+    });
+  }
+  const { $schema, basedOn, links, objections, ...document } = parsed.data;
+  const fields = checkFields(document.fields, { extensions: document.shiprtcl !== '0.1' });
+  // The fingerprint follows from the shape, also when a person has edited that.
+  const { id: source, shape } = fingerprintShape(document.shape);
+  return { ...document, source, shape, fields };
+}
+
+/** A rule as it goes into a file, with the fields above the long shape. */
+export function toRuleDocument(rule: Rule): RuleDocument {
+  const { shiprtcl, id, contract, scope, source, state, provenance, fields, inferredCasts, shape } = rule;
+  const casts = inferredCasts.length > 0 && { inferredCasts };
+  return { shiprtcl, id, contract, scope, source, state, provenance, fields, ...casts, shape };
+}

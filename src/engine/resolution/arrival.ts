@@ -1,0 +1,47 @@
+import { formatOf } from '../../formats/media-type.js';
+import { type Payload, readPayload } from '../../formats/payload.js';
+import type { Fingerprint } from '../../shape/fingerprint.js';
+import type { Sample } from '../result.js';
+import type { Scope } from '../runtime/scope.js';
+import { expectedHeaders, sharesHeader } from './tables.js';
+
+export interface ReadLimits {
+  readonly maxBytes?: number;
+  readonly maxDepth?: number;
+}
+
+/** A payload that has been read for one contract. */
+export interface Arrival {
+  readonly payload: Payload;
+  readonly fingerprint: Fingerprint;
+  /** A table that shares no header with the contract or an active rule: its first row may be data. */
+  readonly unnamed: boolean;
+}
+
+const TABLE_FORMATS = new Set<string | undefined>(['csv', 'tsv', 'xlsx']);
+
+/** Only a table gives a promise, since finding its header takes the scope's rules. */
+export function readArrival(scope: Scope, sample: Sample, limits: ReadLimits): Arrival | Promise<Arrival> {
+  const format = sample.payload?.format ?? formatOf(sample.mediaType);
+  if (TABLE_FORMATS.has(format)) return readTableArrival(scope, sample, limits);
+
+  const { contract, recognizer } = scope.shared;
+  const { singletons } = contract;
+  // Whoever read the payload before did not know this contract's singletons.
+  const known = format === 'xml' && singletons?.length ? undefined : sample.payload;
+  const { maxBytes, maxDepth } = limits;
+  const payload = known ?? readPayload(sample.body, sample.mediaType, { maxBytes, maxDepth, singletons });
+  return { payload, fingerprint: recognizer.identify(payload.value), unnamed: false };
+}
+
+async function readTableArrival(scope: Scope, sample: Sample, limits: ReadLimits): Promise<Arrival> {
+  const { contract, recognizer } = scope.shared;
+  const expected = [
+    ...expectedHeaders(contract.schema, await scope.knownRules()),
+    ...(sample.table?.expectedHeaders ?? []),
+  ];
+  const table = { ...sample.table, expectedHeaders: expected };
+  const payload = readPayload(sample.body, sample.mediaType, { ...limits, table });
+  const unnamed = payload.table !== undefined && !sharesHeader(payload.table, expected);
+  return { payload, fingerprint: recognizer.identify(payload.value), unnamed };
+}

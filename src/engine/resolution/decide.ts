@@ -1,0 +1,91 @@
+import type { Problem } from '../../json/error.js';
+import type { Resolution, Result } from '../result.js';
+import type { StoredRule } from '../rules/rule.js';
+import { engineEvent, listedErrors } from '../rules/rule-events.js';
+import type { Delay } from '../runtime/drift-limits.js';
+import type { Bound, Scope } from '../runtime/scope.js';
+import type { Trial } from '../runtime/trial.js';
+import { READ_NOTHING } from './activation.js';
+import type { Arrival } from './arrival.js';
+import { isMapTable } from './draft.js';
+import { locateErrors, rowProblems } from './tables.js';
+
+// Of one scope's translated payloads these get an event, and so does each that a new rule was made for.
+const FIRST_ANNOUNCED = 100;
+const THEN_ONE_IN = 1000;
+
+/** What becomes of a payload under a rule (SHIPRTCL 7.4). */
+export function decide(
+  scope: Scope,
+  arrival: Arrival,
+  stored: StoredRule,
+  resolution: Resolution,
+  trial: Trial,
+): Result {
+  const { rule } = stored;
+  const { output } = trial;
+  const fingerprint = arrival.fingerprint.id;
+  const isActive = rule.state === 'active';
+
+  if (trial.errors.length > 0) {
+    const errors = explain(trial.errors, arrival, stored);
+    // Such a table fails for want of a rule, and its sender has nothing to mend.
+    const needsAuthor = !isActive && (stored.unnamed || isMapTable(scope, arrival));
+    return needsAuthor
+      ? { status: 'held', resolution, fingerprint, rule, errors, output: output ?? {} }
+      : { status: 'quarantined', resolution, fingerprint, rule, errors };
+  }
+  // The only row of a file without a header is taken for one, which leaves a table that looks empty.
+  const readNothing = trial.readNothing || (arrival.unnamed && arrival.payload.table?.rows.length === 0);
+  if (isActive && readNothing && !stored.blind) {
+    return { status: 'held', resolution, fingerprint, rule, errors: [{ path: '', message: READ_NOTHING }], output };
+  }
+  return { status: isActive ? 'translated' : 'held', resolution, fingerprint, rule, errors: [], output };
+}
+
+/** A table with broken rows says nothing reliable about its shape, so no rule is sought for it. */
+export function rejectRows({ payload, fingerprint, unnamed }: Arrival): Result | undefined {
+  if (!payload.table?.problems.length) return undefined;
+  const errors = rowProblems(payload.table, unnamed);
+  return { status: 'quarantined', resolution: 'hit', fingerprint: fingerprint.id, rule: null, errors };
+}
+
+export function postpone({ fingerprint }: Arrival, { reason, retryAfterMs }: Delay): Result {
+  const errors = [{ path: '', message: reason }];
+  return { status: 'held', resolution: 'synthesized', fingerprint: fingerprint.id, rule: null, errors, retryAfterMs };
+}
+
+/** Runs the rule, decides, and tells of it. */
+export function conclude(scope: Scope, arrival: Arrival, bound: Bound, resolution: Resolution): Result {
+  const { stored, run, monitor } = bound;
+  const trial = run(arrival.payload);
+  const result = decide(scope, arrival, stored, resolution, trial);
+  const { status, fingerprint, output } = result;
+  const { id: rule, state } = stored.rule;
+
+  if (status === 'translated' && output) {
+    const count = monitor.see(rule, output);
+    for (const target of trial.unknownCodes ?? []) monitor.seeUnknownCode(rule, target);
+    if (count <= FIRST_ANNOUNCED || count % THEN_ONE_IN === 0 || resolution === 'synthesized') {
+      scope.events.emit(engineEvent('org.shiprtcl.payload.translated', scope.place, { fingerprint, rule, resolution }));
+    }
+  } else if (status === 'held') {
+    scope.events.emit(engineEvent('org.shiprtcl.payload.held', scope.place, { fingerprint, rule, state }));
+  } else {
+    announceQuarantine(scope, result);
+  }
+  return result;
+}
+
+export function announceQuarantine(scope: Scope, { fingerprint, rule, errors, resolution }: Result): void {
+  const data = { fingerprint, rule: rule?.id ?? null, errors: listedErrors(errors) };
+  if (rule?.state === 'active' && resolution !== 'synthesized') {
+    scope.events.emit(engineEvent('org.shiprtcl.rule.suspect', scope.place, data));
+  }
+  scope.events.emit(engineEvent('org.shiprtcl.payload.quarantined', scope.place, data));
+}
+
+function explain(errors: readonly Problem[], { payload }: Arrival, { rule, unnamed }: StoredRule): readonly Problem[] {
+  if (!payload.table) return errors;
+  return locateErrors(errors, payload.table, unnamed && rule.state !== 'active' ? [] : rule.fields);
+}

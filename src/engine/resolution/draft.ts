@@ -1,0 +1,109 @@
+import { WILDCARD } from '../../json/pointer.js';
+import type { Link, Proposal } from '../../synthesis/proposal.js';
+import { propose } from '../../synthesis/propose.js';
+import { integerCasts } from '../rules/mappings.js';
+import { createRule, type Rule, type StoredRule } from '../rules/rule.js';
+import { listedPaths } from '../rules/rule-events.js';
+import { POLICY_ACTOR } from '../rules/transitions.js';
+import type { Scope, View } from '../runtime/scope.js';
+import { compileRunner, type Trial } from '../runtime/trial.js';
+import { judge, standingObjections } from './activation.js';
+import type { Arrival } from './arrival.js';
+import { basisOf, knownRules } from './known-rules.js';
+
+/** A proposal, and who else had a hand in it. */
+export interface Suggestion {
+  readonly proposal: Proposal;
+  /** The model that chose some of its fields. */
+  readonly model?: string;
+  readonly notes?: readonly string[];
+}
+
+/** A machine's rule that has been judged on one payload, and is not stored yet. */
+export interface Draft {
+  readonly stored: StoredRule;
+  readonly proposal: Proposal;
+  readonly trial: Trial;
+}
+
+const NO_HEADER =
+  'The table shares no header with the contract or any rule, so it may have no header at all. Its column names are ' +
+  'left out of events and notes.';
+const TABLE_IS_MAP =
+  'The table has more than 256 columns, or only names that look like data, so its shape is a map and its columns ' +
+  'cannot be matched. Write a rule that names the columns, or send fewer.';
+
+const SURE_COLUMN = 0.8;
+const MAX_NOTES = 20;
+
+export function suggest(scope: Scope, view: View, { fingerprint }: Arrival): Suggestion {
+  const known = knownRules(view.rules).map(({ rule }) => rule);
+  return { proposal: propose(fingerprint.shape, scope.shared.contract, known) };
+}
+
+export function draftRule(scope: Scope, view: View, arrival: Arrival, suggestion: Suggestion): Draft {
+  const { proposal, model, notes = [] } = suggestion;
+  const { fields, basedOn, links, confidence } = proposal;
+  const unnamed = arrival.unnamed && !recognizesColumns(links, arrival);
+  const proposed = createRule({
+    ...scope.place,
+    source: arrival.fingerprint.id,
+    shape: arrival.fingerprint.shape,
+    state: 'proposed',
+    provenance: { method: model ? 'llm' : 'deterministic', confidence, ...(model && { model }), notes: [] },
+    fields,
+    basedOn,
+    links,
+    objections: [],
+    inferredCasts: inferredCasts(proposal, view.rules.find(({ rule }) => rule.id === basedOn)?.rule),
+  });
+  const standing = [
+    ...(isMapTable(scope, arrival) ? [TABLE_IS_MAP] : []),
+    ...(unnamed ? [NO_HEADER] : proposal.objections),
+    ...standingObjections(proposed, scope.shared.policy, view.rules),
+  ];
+  const trial = compileRunner(fields, proposed.inferredCasts, scope.shared.validate)(arrival.payload);
+  const { state, objections } = judge(scope, view, { ...proposed, objections: standing }, trial);
+
+  const allNotes = [...notes, ...(unnamed ? standing : [...objections, ...describe(proposal)])].slice(0, MAX_NOTES);
+  const rule = { ...proposed, state, objections, provenance: { ...proposed.provenance, notes: allNotes } };
+  const stored = {
+    rule,
+    history: [{ at: rule.provenance.createdAt, from: null, to: state, actor: POLICY_ACTOR }],
+    reviewed: false,
+    refused: false,
+    blind: trial.readNothing,
+    unnamed,
+    basis: basisOf(view.rules),
+  };
+  return { stored, proposal, trial };
+}
+
+export function isMapTable(scope: Scope, { payload, fingerprint }: Arrival): boolean {
+  const row = `/${WILDCARD}`;
+  if (!payload.table || scope.shared.contract.mapHints?.includes(row)) return false;
+  return fingerprint.shape.some(({ path, types }) => path === row && types.includes('MAP'));
+}
+
+/** Headers in another language share no name with the contract, and yet the matcher is sure of them. */
+function recognizesColumns(links: readonly Link[], { payload }: Arrival): boolean {
+  const sure = links.filter(
+    ({ source, confidence }) => source?.startsWith(`/${WILDCARD}/`) && confidence >= SURE_COLUMN,
+  );
+  return sure.length >= Math.min(2, payload.table?.headers.length || 1);
+}
+
+/** A repair may round only where the repaired rule could. */
+function inferredCasts({ fields }: Proposal, base: Rule | undefined): string[] {
+  const written = integerCasts(base?.fields ?? []).filter((target) => !base?.inferredCasts.includes(target));
+  return integerCasts(fields).filter((target) => !written.includes(target));
+}
+
+function describe({ basedOn, links, unresolved }: Proposal): string[] {
+  const moved = links.filter(({ change }) => change === 'moved');
+  return [
+    ...(basedOn ? [`Repairs ${basedOn}.`] : []),
+    ...(unresolved.length > 0 ? [`Unresolved: ${listedPaths(unresolved).join(', ')}.`] : []),
+    ...moved.map(({ target, source }) => `${listedPaths([target])} now comes from ${listedPaths([source ?? ''])}.`),
+  ];
+}

@@ -1,0 +1,38 @@
+import { checkFields } from '../../mapping/fields.js';
+import type { PreviewInput, Resolution, Result } from '../result.js';
+import { authorRule } from '../rules/authoring.js';
+import type { StoredRule } from '../rules/rule.js';
+import type { Scope, View } from '../runtime/scope.js';
+import { judge } from './activation.js';
+import type { Arrival } from './arrival.js';
+import { decide, rejectRows } from './decide.js';
+import { plan } from './plan.js';
+import { isProvisional } from './resolve.js';
+
+/** What `process` would give, or what the given fields would. It asks no model, and stores and emits nothing. */
+export async function preview(scope: Scope, arrival: Arrival, input: PreviewInput): Promise<Result> {
+  const rejected = rejectRows(arrival);
+  if (rejected) return rejected;
+  const view = await scope.view(arrival.fingerprint.id);
+  const [stored, resolution] =
+    input.fields === undefined ? select(scope, view, arrival) : imagine(scope, arrival, input);
+  const trial = scope.prepare(view, stored).run(arrival.payload);
+  const verdict = isProvisional(stored) ? judge(scope, view, stored.rule, trial) : undefined;
+  return decide(scope, arrival, { ...stored, rule: { ...stored.rule, ...verdict } }, resolution, trial);
+}
+
+function select(scope: Scope, view: View, arrival: Arrival): [StoredRule, Resolution] {
+  const bound = view.rules.find(({ rule }) => rule.id === view.ruleId);
+  if (bound) return [bound, 'hit'];
+  const next = plan(scope, view, arrival);
+  if (next.step === 'absorb') return [next.absorber.stored, 'absorbed'];
+  if (next.step === 'reject') return [next.stored, 'absorbed'];
+  return [next.step === 'join' ? next.stored : next.draft.stored, 'synthesized'];
+}
+
+function imagine(scope: Scope, { fingerprint }: Arrival, input: PreviewInput): [StoredRule, Resolution] {
+  const fields = checkFields(input.fields, { extensions: true });
+  const { id: source, shape } = fingerprint;
+  const { inferredCasts } = input;
+  return [authorRule(scope.place, { id: 'preview', source, shape, fields, inferredCasts, actor: 'preview' }), 'hit'];
+}

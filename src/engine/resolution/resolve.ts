@@ -1,0 +1,136 @@
+import type { AuditEvent } from '../events.js';
+import type { Resolution } from '../result.js';
+import { isWaiting, type StoredRule } from '../rules/rule.js';
+import { driftDetected, engineEvent, listedPaths, ruleCreated } from '../rules/rule-events.js';
+import { move, POLICY_ACTOR } from '../rules/transitions.js';
+import type { Delay } from '../runtime/drift-limits.js';
+import type { Bound, Scope, View } from '../runtime/scope.js';
+import { judge } from './activation.js';
+import type { Arrival } from './arrival.js';
+import type { Draft, Suggestion } from './draft.js';
+import { type Absorber, basisOf } from './known-rules.js';
+import { plan } from './plan.js';
+
+export interface Resolved {
+  readonly bound: Bound;
+  readonly resolution: Resolution;
+}
+
+/** What a model is to be asked about, once the turn is over. */
+export interface Question {
+  readonly draft: Draft;
+  readonly view: View;
+}
+
+export interface ResolveOptions {
+  /** Whether a model should be asked before this draft is stored. */
+  readonly wantsModel?: (draft: Draft) => boolean;
+  /** What came of asking. It counts only while the rules that it was made from are the known ones. */
+  readonly answer?: { readonly suggestion: Suggestion; readonly basis: string | undefined };
+}
+
+/** Selects the rule for a payload, and stores what that takes (SHIPRTCL 7.1 to 7.3). */
+export function resolve(scope: Scope, arrival: Arrival, options: ResolveOptions): Promise<Resolved | Delay | Question> {
+  return scope.inTurn(async () => {
+    const cached = scope.cached(arrival.fingerprint.id);
+    if (cached && !isProvisional(cached.stored)) return { bound: cached, resolution: 'hit' };
+    // A try gives nothing when the store has moved on, by another node's doing or by its own.
+    for (;;) {
+      const outcome = await tryResolve(scope, await scope.view(arrival.fingerprint.id), arrival, options);
+      if (outcome) return outcome;
+    }
+  });
+}
+
+/** A machine's rule whose first payload failed. The next good payload judges it again. */
+export function isProvisional({ rule, reviewed }: StoredRule): boolean {
+  return rule.state === 'proposed' && !reviewed;
+}
+
+async function tryResolve(
+  scope: Scope,
+  view: View,
+  arrival: Arrival,
+  { wantsModel, answer }: ResolveOptions,
+): Promise<Resolved | Delay | Question | undefined> {
+  if (view.ruleId !== undefined) {
+    const stored = view.rules.find(({ rule }) => rule.id === view.ruleId && rule.state !== 'retired');
+    return stored && hit(scope, view, arrival, stored);
+  }
+  const isFlood = scope.shared.limits.isFlood(scope.place, arrival.fingerprint.id);
+  const suggestion = answer?.basis === basisOf(view.rules) ? answer.suggestion : undefined;
+  const next = plan(scope, view, arrival, suggestion);
+
+  if (next.step === 'reject') return { bound: scope.prepare(view, next.stored), resolution: 'absorbed' };
+  if (next.step === 'absorb') return absorb(scope, view, arrival, next.absorber, isFlood);
+  const asks = wantsModel?.(next.draft) ?? false;
+  if (next.step === 'join' && (isFlood || !asks)) return join(scope, view, next.draft, next.stored, isFlood);
+  if (asks) return { draft: next.draft, view };
+
+  const waiting = next.draft.stored.rule.state === 'active' ? 0 : view.rules.filter(isWaiting).length;
+  const delay = answer ? undefined : scope.shared.limits.startSynthesis(scope.place, waiting);
+  return delay ?? create(scope, view, next.draft);
+}
+
+async function hit(scope: Scope, view: View, arrival: Arrival, stored: StoredRule): Promise<Resolved | undefined> {
+  const bound = scope.remember(view, arrival.fingerprint.id, stored);
+  const trial = isProvisional(stored) ? bound.run(arrival.payload) : undefined;
+  if (!trial || trial.errors.length > 0) return { bound, resolution: 'hit' };
+
+  const { state, objections } = judge(scope, view, stored.rule, trial);
+  const moved =
+    stored.basis === basisOf(view.rules)
+      ? move({ ...stored, rule: { ...stored.rule, objections } }, state, POLICY_ACTOR, 'A later payload was valid.')
+      : move(stored, 'retired', POLICY_ACTOR, 'Other rules have changed since it was proposed.');
+  await scope.commit({ revision: view.revision, update: [moved.stored], events: [moved.event] });
+  return undefined;
+}
+
+async function absorb(
+  scope: Scope,
+  view: View,
+  { fingerprint: { id: fingerprint } }: Arrival,
+  { stored, added, missing }: Absorber,
+  isFlood: boolean,
+): Promise<Resolved | undefined> {
+  // An alias that is not stored costs nothing but the time to find it again.
+  if (!isFlood && scope.shared.limits.hasRoomForShape(scope.place, view.shapes)) {
+    const data = { fingerprint, rule: stored.rule.id, added: listedPaths(added), missing: listedPaths(missing) };
+    const events = [engineEvent('org.shiprtcl.drift.absorbed', scope.place, data)];
+    const bind = { fingerprint, ruleId: stored.rule.id, kind: 'absorbed' } as const;
+    if (!(await scope.commit({ revision: view.revision, bind, events }))) return undefined;
+  }
+  return { bound: scope.remember(view, fingerprint, stored), resolution: 'absorbed' };
+}
+
+async function join(
+  scope: Scope,
+  view: View,
+  draft: Draft,
+  waiting: StoredRule,
+  isFlood: boolean,
+): Promise<Resolved | undefined> {
+  const fingerprint = draft.stored.rule.source;
+  if (scope.shared.limits.hasRoomForShape(scope.place, view.shapes)) {
+    const events = isFlood ? [] : [detected(scope, view, draft)];
+    const bind = { fingerprint, ruleId: waiting.rule.id, kind: 'joined' } as const;
+    if (!(await scope.commit({ revision: view.revision, bind, events }))) return undefined;
+  }
+  return { bound: scope.remember(view, fingerprint, waiting), resolution: 'synthesized' };
+}
+
+async function create(scope: Scope, view: View, draft: Draft): Promise<Resolved | undefined> {
+  const { stored } = draft;
+  const committed = await scope.commit({
+    revision: view.revision,
+    create: { stored, contractDigest: scope.shared.digest },
+    bind: { fingerprint: stored.rule.source, ruleId: stored.rule.id, kind: 'own' },
+    events: [detected(scope, view, draft), ruleCreated(stored.rule)],
+  });
+  return committed ? { bound: scope.remember(view, stored.rule.source, stored), resolution: 'synthesized' } : undefined;
+}
+
+function detected(scope: Scope, view: View, { stored }: Draft): AuditEvent {
+  const previous = view.rules.find(({ rule, blind }) => rule.state === 'active' && !blind)?.rule;
+  return driftDetected(scope.place, stored.rule.source, stored.unnamed ? undefined : stored.rule.shape, previous);
+}

@@ -1,0 +1,46 @@
+import type { Body } from '../formats/parse.js';
+import type { Payload } from '../formats/payload.js';
+import type { TableOptions } from '../formats/table/table.js';
+import type { Problem } from '../json/error.js';
+import type { JsonObject } from '../json/json.js';
+import type { Rule } from './rules/rule.js';
+
+/** A payload as it arrived. */
+export interface Sample {
+  readonly body: Body;
+  readonly mediaType: string;
+  readonly table?: TableOptions;
+  /** The body, where the caller has read it already. */
+  readonly payload?: Payload;
+}
+
+export interface ProcessInput extends Sample {
+  /** Keeps senders apart whose shapes are alike and whose meanings are not. */
+  readonly scope?: string;
+  /** With `false`, a payload that would wait for a model is held at once, with `retryAfterMs`. */
+  readonly wait?: boolean;
+}
+
+export interface PreviewInput extends Sample {
+  readonly scope?: string;
+  /** An SML field list to try, in place of the rule that the engine would choose. */
+  readonly fields?: unknown;
+  /** The targets whose integer cast must not round. */
+  readonly inferredCasts?: readonly string[];
+}
+
+export type Resolution = 'hit' | 'absorbed' | 'synthesized';
+
+export interface Result {
+  /** Only `translated` may be delivered. */
+  readonly status: 'translated' | 'held' | 'quarantined';
+  readonly resolution: Resolution;
+  readonly fingerprint: string;
+  /** Null for a table with broken rows whose shape has no rule, and together with `retryAfterMs`. */
+  readonly rule: Rule | null;
+  readonly errors: readonly Problem[];
+  /** There when translated, or held behind a rule. */
+  readonly output?: JsonObject;
+  /** No rule could be made yet. Process the payload again after this time. */
+  readonly retryAfterMs?: number;
+}

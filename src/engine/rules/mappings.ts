@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import canonicalize from 'canonicalize';
+import { WILDCARD } from '../../json/pointer.js';
+import type { Field } from '../../mapping/fields.js';
+
+/** A field with its whole paths. An index in the source stays as the field has it. */
+export interface FlatField {
+  readonly target: string;
+  readonly source: string | null;
+  /** Without its `each`, whose fields follow it in the list. */
+  readonly field: Field;
+}
+
+export interface FieldChange {
+  readonly target: string;
+  readonly before: Field | null;
+  readonly after: Field | null;
+}
+
+export function flatten(fields: readonly Field[], targetScope = '', sourceScope = ''): FlatField[] {
+  return fields.flatMap(({ each, ...field }) => {
+    const target = targetScope + field.to;
+    const source = field.from === undefined ? null : sourceScope + field.from;
+    const inner = each ? flatten(each, `${target}/${WILDCARD}`, `${source}/${WILDCARD}`) : [];
+    return [{ target, source, field }, ...inner];
+  });
+}
+
+/** The targets whose fields differ, whatever the order of the lists. */
+export function diffFields(before: readonly Field[], after: readonly Field[]): FieldChange[] {
+  const [old, current] = [byTarget(before), byTarget(after)];
+  return [...new Set([...old.keys(), ...current.keys()])]
+    .sort()
+    .map((target) => ({ target, before: old.get(target) ?? null, after: current.get(target) ?? null }))
+    .filter((change) => canonical(change.before) !== canonical(change.after));
+}
+
+export function integerCasts(fields: readonly Field[]): string[] {
+  return flatten(fields).flatMap(({ target, field }) => (field.cast === 'integer' ? [target] : []));
+}
+
+/** Equal for field lists that read and convert alike. A cast only follows from the types, so it is left out. */
+export function mappingKey(fields: readonly Field[]): string {
+  return flatten(fields)
+    .map(({ target, field: { cast: _, ...members } }) => canonical([target, members]))
+    .sort()
+    .join();
+}
+
+/** A hash of a JSON value, in which the order of keys makes no difference. */
+export function digestOf(value: unknown): string {
+  return createHash('sha256').update(canonical(value)).digest('hex');
+}
+
+function canonical(value: unknown): string {
+  const text = JSON.stringify(value, (_, member) => (typeof member === 'bigint' ? `${member}n` : member));
+  return canonicalize(JSON.parse(text)) as string;
+}
+
+function byTarget(fields: readonly Field[]): Map<string, Field> {
+  return new Map(flatten(fields).map(({ target, field }) => [target, field]));
+}

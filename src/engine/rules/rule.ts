@@ -1,0 +1,98 @@
+import { randomBytes } from 'node:crypto';
+import { type Field, usesExtensions } from '../../mapping/fields.js';
+import type { Shape } from '../../shape/shape.js';
+import type { Link } from '../../synthesis/proposal.js';
+
+export const RULE_STATES = ['proposed', 'shadow', 'active', 'retired'] as const;
+export type RuleState = (typeof RULE_STATES)[number];
+
+export const DEFAULT_SCOPE = 'default';
+
+/** Where rules, bindings and profiles live. */
+export interface Place {
+  readonly contract: string;
+  readonly scope: string;
+}
+
+export interface Provenance {
+  readonly method: 'deterministic' | 'llm' | 'human';
+  readonly confidence: number;
+  readonly createdAt: string;
+  readonly model?: string;
+  readonly notes: readonly string[];
+}
+
+/** The rule document of SHIPRTCL 6.1, with its scope and what a reviewer needs. */
+export interface Rule extends Place {
+  readonly shiprtcl: '0.1' | '0.1+driftgate';
+  readonly id: string;
+  /** The fingerprint that the rule was made for. */
+  readonly source: string;
+  readonly shape: Shape;
+  readonly state: RuleState;
+  readonly provenance: Provenance;
+  readonly fields: readonly Field[];
+  /** The rule that this one repairs or replaces. */
+  readonly basedOn: string | null;
+  readonly links: readonly Link[];
+  /** Why it did not activate unattended. */
+  readonly objections: readonly string[];
+  /** The targets whose `cast: integer` no person wrote. They refuse a fraction instead of rounding it. */
+  readonly inferredCasts: readonly string[];
+}
+
+export interface Transition {
+  readonly at: string;
+  /** Null for the rule's creation. */
+  readonly from: RuleState | null;
+  readonly to: RuleState;
+  readonly actor: string;
+  readonly reason?: string;
+}
+
+/** A rule, and what the engine remembers about it. */
+export interface StoredRule {
+  readonly rule: Rule;
+  readonly history: readonly Transition[];
+  /** A person wrote it or chose its state, so the engine does not change that state by itself. */
+  readonly reviewed: boolean;
+  /** A person retired it, or put another in its place. */
+  readonly refused: boolean;
+  /** It read nothing from its own payload. To activate it is to accept that. */
+  readonly blind?: boolean;
+  /** Its table may have no header, so the column names may be data. */
+  readonly unnamed?: boolean;
+  /** The rules that were known when a machine made it. */
+  readonly basis?: string;
+  /** What its rule file said when it was last loaded. */
+  readonly file?: { readonly id?: string; readonly state: RuleState };
+}
+
+type RuleParts = Omit<Rule, 'shiprtcl' | 'id' | 'provenance'> & {
+  readonly id?: string;
+  readonly provenance: Omit<Provenance, 'createdAt'>;
+};
+
+export function createRule(parts: RuleParts): Rule {
+  const { id = newRuleId(), contract, scope, source, shape, state, provenance, fields, ...review } = parts;
+  return {
+    shiprtcl: usesExtensions(fields) ? '0.1+driftgate' : '0.1',
+    id,
+    contract,
+    scope,
+    source,
+    shape,
+    state,
+    provenance: { ...provenance, createdAt: new Date().toISOString() },
+    fields,
+    ...review,
+  };
+}
+
+export function isWaiting({ rule }: StoredRule): boolean {
+  return rule.state === 'proposed' || rule.state === 'shadow';
+}
+
+function newRuleId(): string {
+  return `rule_${randomBytes(10).toString('hex')}`;
+}

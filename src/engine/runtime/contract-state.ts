@@ -1,0 +1,30 @@
+import type { Contract } from '../../contract/contract.js';
+import { compileValidator } from '../../contract/validator.js';
+import { ShapeRecognizer } from '../../shape/recognizer.js';
+import type { Policy } from '../policy.js';
+import { digestOf } from '../rules/mappings.js';
+import { DriftLimits } from './drift-limits.js';
+import type { EventLog } from './event-log.js';
+import type { Validator } from './trial.js';
+
+/** What all the scopes of one contract share. */
+export interface ContractState {
+  readonly contract: Contract;
+  readonly digest: string;
+  readonly policy: Policy;
+  readonly validate: Validator;
+  readonly recognizer: ShapeRecognizer;
+  readonly limits: DriftLimits;
+}
+
+export function prepareContract(contract: Contract, policy: Policy, events: EventLog): ContractState {
+  const { schema, mapHints = [], singletons = [] } = contract;
+  return {
+    contract,
+    digest: digestOf([schema, mapHints.toSorted(), singletons.toSorted()]),
+    policy,
+    validate: compileValidator(schema),
+    recognizer: new ShapeRecognizer(mapHints),
+    limits: new DriftLimits(policy, events),
+  };
+}

@@ -1,0 +1,68 @@
+import type { JsonObject } from '../../json/json.js';
+import type { Profile } from '../guard/profile.js';
+import { ValueDriftWatch } from '../guard/value-drift.js';
+import type { Place } from '../rules/rule.js';
+import { engineEvent } from '../rules/rule-events.js';
+import type { RuleStore } from '../rules/rule-store.js';
+import type { EventLog } from './event-log.js';
+
+// Every output is looked at while the profile is young or traffic is light. The stride is prime, so that it does
+// not fall in step with a sender's batches.
+const ALL_OF_THE_FIRST = 1000;
+const STRIDE = 31;
+const LIGHT_TRAFFIC_GAP_MS = 10;
+
+const SAVE_DELAY_MS = 2000;
+const CODE_ALERT_INTERVAL_MS = 3_600_000;
+
+/** Watches what one scope delivers: it keeps the profile, and raises an alert when meaning drifts. */
+export class Monitor {
+  readonly profile: Profile;
+  readonly #place: Place;
+  readonly #store: RuleStore;
+  readonly #events: EventLog;
+  readonly #watch: ValueDriftWatch;
+  readonly #nextCodeAlert = new Map<string, number>();
+  #delivered = 0;
+  #nextLook = 0;
+  #saveTimer: NodeJS.Timeout | undefined;
+
+  constructor(place: Place, profile: Profile, store: RuleStore, events: EventLog) {
+    this.profile = profile;
+    this.#place = place;
+    this.#store = store;
+    this.#events = events;
+    this.#watch = new ValueDriftWatch(profile);
+  }
+
+  /** Takes note of a delivered output, and gives its ordinal. */
+  see(ruleId: string, output: JsonObject): number {
+    const count = ++this.#delivered;
+    const now = Date.now();
+    if (count <= ALL_OF_THE_FIRST || count % STRIDE === 0 || now >= this.#nextLook) {
+      this.#nextLook = now + LIGHT_TRAFFIC_GAP_MS;
+      for (const { target, message } of this.#watch.see(output)) this.#alert(ruleId, target, message);
+      // A profile that cannot be saved now is saved after the next look.
+      this.#saveTimer ??= setTimeout(() => this.save().catch(() => {}), SAVE_DELAY_MS).unref();
+    }
+    return count;
+  }
+
+  seeUnknownCode(ruleId: string, target: string): void {
+    const now = Date.now();
+    if (now < (this.#nextCodeAlert.get(target) ?? 0)) return;
+    this.#nextCodeAlert.set(target, now + CODE_ALERT_INTERVAL_MS);
+    this.#alert(ruleId, target, `${target} got a code that the rule's enum table lacks. It was passed on unchanged.`);
+  }
+
+  async save(): Promise<void> {
+    if (!this.#saveTimer) return;
+    clearTimeout(this.#saveTimer);
+    this.#saveTimer = undefined;
+    await this.#store.saveProfile(this.#place, this.profile);
+  }
+
+  #alert(rule: string, target: string, message: string): void {
+    this.#events.emit(engineEvent('dev.driftgate.value.drift', this.#place, { rule, target, message }));
+  }
+}
