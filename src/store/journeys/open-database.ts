@@ -22,6 +22,16 @@ export interface JourneyDatabase {
   readonly secrets: { readonly tokens: Buffer; readonly verifiers: Buffer };
 }
 
+const PRAGMAS = [
+  // Labels and displayable aliases are stored in the clear, and should not linger in free pages once deleted.
+  'secure_delete = on',
+  // Ids are random, so every batch rewrites about a page of an index for each. A longer log copies each page less often.
+  'wal_autocheckpoint = 10000',
+  'cache_size = -65536',
+  // A statement of many rows keeps an undo log, by default in a temporary file.
+  'temp_store = memory',
+];
+
 export async function openJourneyDatabase(options: JourneyDatabaseOptions): Promise<JourneyDatabase> {
   const { url, dataDir, keyring, statementTimeoutMs } = options;
   if (url) {
@@ -52,7 +62,6 @@ async function prepare(database: Database, keyring: Keyring): Promise<JourneyDat
 }
 
 async function tuneSqlite(database: Database, statementTimeoutMs: number): Promise<void> {
-  // Labels and displayable aliases are stored in the clear, and should not linger in free pages once deleted.
-  await sql`pragma secure_delete = on`.execute(database.sql);
-  if (statementTimeoutMs > 0) await sql`pragma busy_timeout = ${sql.lit(statementTimeoutMs)}`.execute(database.sql);
+  const pragmas = statementTimeoutMs > 0 ? [...PRAGMAS, `busy_timeout = ${statementTimeoutMs}`] : PRAGMAS;
+  for (const pragma of pragmas) await sql.raw(`pragma ${pragma}`).execute(database.sql);
 }

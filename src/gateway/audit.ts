@@ -1,0 +1,18 @@
+import type { JsonObject } from '../json/json.js';
+
+/** The gateway's own audit events, beside the engine's. Each type starts with `dev.driftgate.`. */
+type GatewayEvents = {
+  'delivery.exhausted': { message: string; delivery: string; destination: string; attempts: number; error: string };
+  'destination.down': { destination: string };
+  'destination.up': { destination: string };
+  'message.failed': { message: string; code: string };
+  'messages.replayed': { filter: JsonObject; count: number; actor: string };
+  'messages.discarded': { filter: JsonObject; count: number; actor: string };
+};
+
+/** Resolves once the event is stored. */
+export type Audit = <Name extends keyof GatewayEvents>(
+  name: Name,
+  subject: string,
+  data: GatewayEvents[Name],
+) => Promise<void>;

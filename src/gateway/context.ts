@@ -1,0 +1,38 @@
+import type { EventEmitter } from 'node:events';
+import type { Engine } from '../engine/engine.js';
+import type { Json } from '../json/json.js';
+import type { Audit } from './audit.js';
+import type { Destination } from './delivery/destination.js';
+import type { JourneyLink, Parcel } from './message.js';
+import type { Route, Source } from './route.js';
+import type { DeliveryResult, GatewayStore, Job, Receipt, Settlement } from './store.js';
+
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;
+
+/** One run of a message through its route. */
+export interface Translation {
+  readonly job: Job;
+  readonly settlement: Settlement;
+  readonly route?: Route;
+  readonly input?: Json;
+  readonly output?: Json;
+  readonly journey?: JourneyLink;
+}
+
+/** What has been committed. Metrics and journeys listen; nothing that a message's fate depends on does. */
+export interface Steps {
+  received: [source: string, receipts: readonly Receipt[]];
+  translated: [translation: Translation];
+  attempted: [destination: string, result: DeliveryResult, parcel: Parcel | undefined];
+}
+
+/** What the parts of the gateway share. */
+export interface Context {
+  readonly sources: ReadonlyMap<string, Source>;
+  readonly destinations: ReadonlyMap<string, Destination>;
+  readonly engine: Engine;
+  readonly store: GatewayStore;
+  readonly audit: Audit;
+  readonly steps: EventEmitter<Steps>;
+  readonly log: Log;
+}

@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeError } from '../../json/error.js';
+import type { Context } from '../context.js';
+import type { Parcel } from '../message.js';
+import type { DeliveryJob, DeliveryResult } from '../store.js';
+import { Batcher } from '../work/batcher.js';
+import { persist } from '../work/persist.js';
+import { Pump } from '../work/pump.js';
+import { Courier, type Reply } from './courier.js';
+import type { Destination } from './destination.js';
+import { Health } from './health.js';
+import { nextStep } from './retry.js';
+
+const MAX_BYTES_IN_FLIGHT = 64 * 1024 * 1024;
+const MAX_UNSETTLED = 1000;
+const LEASE_BEYOND_TIMEOUT_MS = 15_000;
+
+export function deliveryTopic(destination: string): string {
+  return `deliver:${destination}`;
+}
+
+/** One destination's deliveries, with slots and connections of its own, so that no other destination can delay them. */
+export class Lane {
+  readonly #context: Context;
+  readonly #name: string;
+  readonly #destination: Destination;
+  readonly #courier: Courier;
+  readonly #pump: Pump;
+  readonly #health = new Health();
+  readonly #settles = new Batcher((results: DeliveryResult[]) => this.#settle(results), MAX_UNSETTLED);
+  /** Claimed and not yet settled. */
+  readonly #work = new Set<Promise<void>>();
+  readonly #inFlight = { count: 0, bytes: 0 };
+  /** Whether more may be due than the last claim had room for. */
+  #crowded = false;
+  #hangingUp = false;
+
+  constructor(context: Context, name: string, destination: Destination) {
+    this.#context = context;
+    this.#name = name;
+    this.#destination = destination;
+    this.#courier = new Courier(destination);
+    this.#pump = new Pump(
+      () => this.#fillSlots(),
+      (error) => this.#storeFailed(error),
+    );
+  }
+
+  get down(): boolean {
+    return this.#health.down;
+  }
+
+  start(): void {
+    this.#pump.start();
+  }
+
+  wake(): void {
+    this.#pump.wake();
+  }
+
+  /** Waits for the requests in flight, at most for the grace. Those that it cuts off are due again at once. */
+  async stop(graceMs: number): Promise<void> {
+    await this.#pump.stop();
+    await Promise.race([Promise.all(this.#work), sleep(graceMs, undefined, { ref: false })]);
+    this.#hangingUp = true;
+    await this.#courier.close();
+    await Promise.all(this.#work);
+  }
+
+  async #fillSlots(): Promise<boolean> {
+    const { store } = this.#context;
+    const probing = this.#health.down;
+    const count = (probing ? 1 : this.#destination.concurrency) - this.#inFlight.count;
+    const bytes = MAX_BYTES_IN_FLIGHT - this.#inFlight.bytes;
+    this.#crowded = true;
+    if (count <= 0 || bytes <= 0 || this.#settles.waiting > MAX_UNSETTLED) return false;
+    if (probing && this.#health.msUntilProbe > 0) {
+      this.#pump.wakeIn(this.#health.msUntilProbe);
+      return false;
+    }
+
+    const limits = { count, bytes, leaseMs: this.#destination.timeout + LEASE_BEYOND_TIMEOUT_MS };
+    const jobs = await store.outbox.claim(this.#name, limits, probing ? this.#health.startProbe() : 'oldest');
+    for (const job of jobs) {
+      const work = this.#deliver(job)
+        .catch((error) => this.#storeFailed(error))
+        .finally(() => this.#work.delete(work));
+      this.#work.add(work);
+    }
+    this.#crowded = jobs.length === count || this.#inFlight.bytes >= MAX_BYTES_IN_FLIGHT;
+    if (this.#crowded && !probing) store.signal(deliveryTopic(this.#name));
+    return false;
+  }
+
+  async #deliver(job: DeliveryJob): Promise<void> {
+    let parcel: Parcel | undefined;
+    let result: DeliveryResult;
+    try {
+      parcel = job.open();
+      const reply = await this.#post(job, parcel);
+      result = { job, attempt: reply, ...nextStep(reply, job.failures, this.#destination.retry) };
+      if (this.#hangingUp && reply.httpStatus === undefined) {
+        result = {
+          job,
+          attempt: { ...reply, error: 'shutdown' },
+          status: 'pending',
+          failures: job.failures,
+          retryAfterMs: 0,
+        };
+      }
+    } catch (error) {
+      const attempt = { startedAt: Date.now(), durationMs: 0, error: describeError(error).code };
+      result = { job, attempt, status: 'quarantined', failures: job.failures };
+    }
+    await this.#settles.add(result);
+    this.#announce(result, parcel);
+  }
+
+  async #post(job: DeliveryJob, parcel: Parcel): Promise<Reply> {
+    this.#inFlight.count++;
+    this.#inFlight.bytes += job.size;
+    try {
+      const reply = await this.#courier.post(job.id, parcel);
+      if (!this.#hangingUp) this.#judgeHealth(job, reply);
+      return reply;
+    } finally {
+      this.#inFlight.count--;
+      this.#inFlight.bytes -= job.size;
+      if (this.#crowded) this.#pump.wake();
+    }
+  }
+
+  #judgeHealth(job: DeliveryJob, { error }: Reply): void {
+    const wasDown = this.down;
+    if (error === undefined || error === 'refused') this.#health.answered();
+    else this.#health.failed(job.id);
+    if (this.down === wasDown) return;
+    const destination = this.#name;
+    this.#context.log.warn({ destination, error }, this.down ? 'destination is down; probing' : 'destination is back');
+    void this.#context.audit(this.down ? 'destination.down' : 'destination.up', destination, { destination });
+  }
+
+  async #settle(results: DeliveryResult[]): Promise<never[]> {
+    const write = (): Promise<void> => this.#context.store.outbox.settle(results);
+    await persist(write, LEASE_BEYOND_TIMEOUT_MS, () => this.#hangingUp);
+    return [];
+  }
+
+  #announce(result: DeliveryResult, parcel: Parcel | undefined): void {
+    const { audit, log, steps } = this.#context;
+    const { job, status, retryAfterMs, attempt } = result;
+    const ids = { message: job.messageId, delivery: job.id, destination: this.#name };
+    if (retryAfterMs !== undefined) this.#pump.wakeIn(retryAfterMs + 1);
+    if (attempt.error === undefined) log.debug(ids, 'delivered');
+    else log.warn({ ...ids, status, error: attempt.error, httpStatus: attempt.httpStatus }, 'delivery failed');
+    if (status === 'quarantined') {
+      const data = { ...ids, attempts: job.attempts + 1, error: attempt.error ?? '' };
+      void audit('delivery.exhausted', parcel?.contract ?? this.#name, data);
+    }
+    steps.emit('attempted', this.#name, result, parcel);
+  }
+
+  #storeFailed(error: unknown): void {
+    this.#context.log.error(
+      { destination: this.#name, cause: describeError(error) },
+      'delivery is waiting for the store',
+    );
+  }
+}

@@ -1,0 +1,80 @@
+import { EventEmitter } from 'node:events';
+import type { Context, Steps } from './context.js';
+import { deliveryTopic, Lane } from './delivery/lane.js';
+import { Intake } from './intake.js';
+import { Messages } from './messages.js';
+import type { Reports } from './store.js';
+import { TRANSLATE_TOPIC, Translator } from './translator.js';
+
+const SHUTDOWN_GRACE_MS = 10_000;
+
+export interface DestinationState {
+  readonly name: string;
+  /** Missing when deliveries name a destination that is no longer configured. */
+  readonly url?: string;
+  /** Whether this node only probes it. */
+  readonly down: boolean;
+  readonly pending: number;
+  readonly oldestPendingAt?: number;
+  readonly quarantined: number;
+}
+
+/** One node's intake, translation and delivery. */
+export class Gateway {
+  readonly steps = new EventEmitter<Steps>();
+  readonly intake: Intake;
+  readonly messages: Messages;
+  readonly reports: Reports;
+  readonly #context: Context;
+  readonly #translator: Translator;
+  readonly #lanes: ReadonlyMap<string, Lane>;
+
+  constructor(parts: Omit<Context, 'steps'>) {
+    const context = { ...parts, steps: this.steps };
+    this.#context = context;
+    this.#lanes = new Map(
+      [...context.destinations].map(([name, destination]) => [name, new Lane(context, name, destination)]),
+    );
+    this.#translator = new Translator(context, (destination) => this.#lanes.get(destination)?.wake());
+    this.intake = new Intake(context, this.#translator);
+    this.messages = new Messages(context, () => this.wake());
+    this.reports = context.store.reports;
+  }
+
+  start(): void {
+    const workers = new Map<string, Lane | Translator>([[TRANSLATE_TOPIC, this.#translator]]);
+    for (const [name, lane] of this.#lanes) workers.set(deliveryTopic(name), lane);
+    this.#context.store.onSignal((topic) => workers.get(topic)?.wake());
+    for (const worker of workers.values()) worker.start();
+  }
+
+  /** Says that stored messages have become work again. */
+  wake(): void {
+    this.#translator.wake();
+  }
+
+  async destinations(): Promise<DestinationState[]> {
+    const { destinations } = this.#context;
+    const backlogs = await this.reports.backlogs();
+    return [...new Set([...destinations.keys(), ...backlogs.map(({ destination }) => destination)])].map((name) => {
+      const own = backlogs.filter(({ destination }) => destination === name);
+      const pending = own.find(({ status }) => status === 'pending');
+      return {
+        name,
+        url: destinations.get(name)?.url,
+        down: this.#lanes.get(name)?.down ?? false,
+        pending: pending?.count ?? 0,
+        oldestPendingAt: pending?.oldestAt,
+        quarantined: own.find(({ status }) => status === 'quarantined')?.count ?? 0,
+      };
+    });
+  }
+
+  /** Finishes what is in hand. Whatever else is due stays in the store, for the next start or for another node. */
+  async stop(): Promise<void> {
+    await Promise.all([
+      this.#translator.stop(),
+      ...[...this.#lanes.values()].map((lane) => lane.stop(SHUTDOWN_GRACE_MS)),
+    ]);
+  }
+}

@@ -1,0 +1,17 @@
+import { randomBytes } from 'node:crypto';
+
+const PROCESS = randomBytes(6).toString('hex');
+let lastTime = 0;
+let sequence = 0;
+
+/** A unique id that sorts by time, and within one process by the order of making. It is no secret. */
+export function newId(prefix: 'msg' | 'dlv' | 'lease'): string {
+  const now = Date.now();
+  if (now > lastTime) [lastTime, sequence] = [now, 0];
+  return `${firstIdAt(prefix, lastTime)}${(sequence++).toString(16).padStart(6, '0')}${PROCESS}`;
+}
+
+/** Sorts before every id made at this time or later, so that a span of time is a range of the primary key. */
+export function firstIdAt(prefix: string, time: number): string {
+  return `${prefix}_${Math.max(0, Math.floor(time)).toString(16).padStart(12, '0')}`;
+}

@@ -1,0 +1,94 @@
+import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { DriftgateError } from '../json/error.js';
+import type { Context } from './context.js';
+import { newId } from './ids.js';
+import type { Source } from './route.js';
+import type { Arrival } from './sources/receiver.js';
+import type { NewMessage, Receipt } from './store.js';
+import type { Translator } from './translator.js';
+import { Batcher } from './work/batcher.js';
+
+const MAX_REQUESTS_PER_COMMIT = 500;
+/** Past these, the store counts as unavailable: senders are told to come back, and memory stays bounded. */
+const MAX_WAITING_BYTES = 256 * 1024 * 1024;
+const COMMIT_DEADLINE_MS = 15_000;
+
+/** Commits what has arrived. Nothing may be acknowledged before `accept` resolves. */
+export class Intake {
+  readonly #context: Context;
+  readonly #translator: Translator;
+  readonly #identityKey: KeyObject;
+  readonly #commits = new Batcher((requests: NewMessage[][]) => this.#commit(requests), MAX_REQUESTS_PER_COMMIT);
+  #waitingBytes = 0;
+
+  constructor(context: Context, translator: Translator) {
+    this.#context = context;
+    this.#translator = translator;
+    this.#identityKey = createSecretKey(context.store.secret);
+  }
+
+  async accept(name: string, arrivals: readonly Arrival[], headers: IncomingHttpHeaders = {}): Promise<Receipt[]> {
+    const source = this.#context.sources.get(name);
+    if (!source) throw new DriftgateError('source_not_found', 'The configuration has no source of this name.');
+    if (arrivals.length === 0) return [];
+    if (this.#waitingBytes > MAX_WAITING_BYTES) throw unavailable(new Error('too much is waiting'));
+
+    const chosen = chosenHeaders(source, headers);
+    const messages = arrivals.map((arrival) => this.#toMessage(name, source, arrival, chosen));
+    const bytes = arrivals.reduce((sum, { body }) => sum + body.byteLength, 0);
+    this.#waitingBytes += bytes;
+    try {
+      const receipts = await this.#commits.add(messages);
+      this.#context.steps.emit('received', name, receipts);
+      return receipts;
+    } catch (error) {
+      for (const { id } of messages) this.#translator.forget(id);
+      throw unavailable(error);
+    } finally {
+      this.#waitingBytes -= bytes;
+    }
+  }
+
+  #toMessage(name: string, source: Source, arrival: Arrival, headers?: Record<string, string>): NewMessage {
+    const { body, mediaType, eventTypes, senderId, original } = arrival;
+    const id = newId('msg');
+    const content = {
+      envelope: { mediaType, eventTypes, senderId, headers, originalType: original?.mediaType },
+      body,
+      original: original?.body,
+    };
+    const hash = createHmac('sha256', this.#identityKey)
+      .update(`${name}\n`)
+      .update(arrival.identity)
+      .digest('base64url');
+    this.#translator.remember(id, content, arrival.payload);
+    return { id, source: name, receivedAt: Date.now(), content, identity: { hash, windowMs: source.dedupeWindow } };
+  }
+
+  async #commit(requests: NewMessage[][]): Promise<Receipt[][]> {
+    const messages = requests.flat();
+    const receipts = await withDeadline(this.#context.store.inbox.accept(messages), COMMIT_DEADLINE_MS);
+    for (const [index, { id }] of messages.entries()) {
+      if (receipts[index]?.duplicate) this.#translator.forget(id);
+    }
+    this.#translator.wake();
+    return requests.map((request) => receipts.splice(0, request.length));
+  }
+}
+
+function chosenHeaders({ routes }: Source, headers: IncomingHttpHeaders): Record<string, string> | undefined {
+  const names = routes.flatMap((route) => route.headers).filter((name) => Object.hasOwn(headers, name));
+  return names.length === 0 ? undefined : Object.fromEntries(names.map((name) => [name, String(headers[name])]));
+}
+
+function withDeadline<T>(work: Promise<T>, ms: number): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new DriftgateError('store_timeout', `No commit within ${ms} ms.`)), ms);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+function unavailable(cause: unknown): DriftgateError {
+  return new DriftgateError('store_unavailable', 'The payload could not be stored. Send it again.', { cause });
+}

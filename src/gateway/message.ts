@@ -1,0 +1,96 @@
+import type { Problem } from '../json/error.js';
+
+/** What became of a message. A translated one has deliveries, each with a fate of its own. */
+export const MESSAGE_STATUSES = ['received', 'translated', 'held', 'quarantined', 'ignored', 'discarded'] as const;
+export type MessageStatus = (typeof MESSAGE_STATUSES)[number];
+
+/** A delivery is `withdrawn` when its message was discarded, or replayed to another result, before it arrived. */
+export const DELIVERY_STATUSES = ['pending', 'delivered', 'quarantined', 'withdrawn'] as const;
+export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
+
+/** A message's fate in one word: its status, or once it is translated, that of its least fortunate delivery. */
+export const OUTCOMES = ['received', 'pending', 'delivered', 'held', 'quarantined', 'ignored', 'discarded'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** What is known of a payload beside its bytes. It can hold payload values, so it is encrypted with them. */
+export interface Envelope {
+  readonly mediaType: string;
+  /** What routes may match, most specific first. */
+  readonly eventTypes: readonly string[];
+  readonly senderId?: string;
+  /** The request headers that the source's routes ask for. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The media type of `Content.original`. */
+  readonly originalType?: string;
+}
+
+export interface Content {
+  readonly envelope: Envelope;
+  readonly body: Uint8Array;
+  /** The bytes as they were sent, where unwrapping changed them. */
+  readonly original?: Uint8Array;
+}
+
+/** What the latest translation of a message found. */
+export interface Verdict {
+  readonly status: MessageStatus;
+  readonly contract?: string;
+  readonly scope?: string;
+  readonly rule?: string;
+  readonly fingerprint?: string;
+  readonly errors?: readonly Problem[];
+}
+
+export interface Message extends Verdict {
+  readonly id: string;
+  readonly source: string;
+  readonly receivedAt: number;
+  readonly size: number;
+  readonly envelope: Envelope;
+  readonly replays: number;
+  /** Why a person discarded it. */
+  readonly reason?: string;
+  readonly deliveries: readonly Delivery[];
+}
+
+export interface Delivery {
+  /** Sent as `webhook-id`. One id always has one body. */
+  readonly id: string;
+  readonly messageId: string;
+  readonly destination: string;
+  readonly status: DeliveryStatus;
+  readonly attempts: number;
+  readonly nextAttemptAt?: number;
+}
+
+/** Where a message's steps are recorded. */
+export interface JourneyLink {
+  readonly project: string;
+  readonly environment: string;
+  readonly journeyId: string;
+  readonly entity: { readonly type: string; readonly id: string };
+}
+
+/** A delivery's frozen request, but for its signature, which is made for each attempt. */
+export interface Parcel {
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: Uint8Array;
+  readonly contract?: string;
+  readonly journey?: JourneyLink;
+}
+
+export interface Attempt {
+  readonly startedAt: number;
+  readonly durationMs: number;
+  /** The destination's answer, if it gave one. Its body is never kept: it may quote the payload. */
+  readonly httpStatus?: number;
+  /** Why it failed, as a code such as `timeout`, `redirect`, `refused` or `ECONNRESET`. */
+  readonly error?: string;
+}
+
+export function outcomeOf({ status, deliveries }: Pick<Message, 'status' | 'deliveries'>): Outcome {
+  if (status !== 'translated') return status;
+  const has = (wanted: DeliveryStatus): boolean => deliveries.some((delivery) => delivery.status === wanted);
+  if (has('quarantined')) return 'quarantined';
+  return has('pending') ? 'pending' : 'delivered';
+}

@@ -1,0 +1,160 @@
+// What the gateway needs of storage. The rows are the jobs: a row is work from its due time on, and a claim moves that
+// time to the end of a lease, whose token fences the settle.
+import type { Page, Paging } from '../json/page.js';
+import type { Attempt, Content, Delivery, Message, MessageStatus, Outcome, Parcel, Verdict } from './message.js';
+
+export interface GatewayStore {
+  readonly inbox: Inbox;
+  readonly outbox: Outbox;
+  readonly archive: Archive;
+  readonly reports: Reports;
+  /** A key that all nodes share and that outlives a change of the encryption key. */
+  readonly secret: Uint8Array;
+  /** True for one caller in the cluster, and then for none until the gap has passed. */
+  takeTurn(name: string, gapMs: number): Promise<boolean>;
+  /** Wakes the other nodes. */
+  signal(topic: string): void;
+  onSignal(listener: (topic: string) => void): void;
+}
+
+export interface ClaimLimits {
+  readonly count: number;
+  /** The claim stops at the row that passes this size, so it always has room for one. */
+  readonly bytes: number;
+  readonly leaseMs: number;
+}
+
+export interface Inbox {
+  /** Commits all of the messages that are no duplicates, or none of them. */
+  accept(messages: readonly NewMessage[]): Promise<Receipt[]>;
+  claim(limits: ClaimLimits): Promise<Claim>;
+  /** Gives the ids of the messages that the lease still held, or else the rules' epoch when it is no longer this one. */
+  settle(lease: string, epoch: number, settlements: readonly Settlement[]): Promise<Set<string> | { epoch: number }>;
+}
+
+export interface NewMessage {
+  readonly id: string;
+  readonly source: string;
+  readonly receivedAt: number;
+  readonly content: Content;
+  /** What duplicates share, and for how long. */
+  readonly identity: { readonly hash: string; readonly windowMs: number };
+}
+
+export interface Receipt {
+  /** For a duplicate, the id of the message that came first. */
+  readonly id: string;
+  readonly duplicate: boolean;
+}
+
+export interface Claim {
+  readonly lease: string;
+  readonly epoch: number;
+  /** Oldest first. */
+  readonly jobs: readonly Job[];
+}
+
+export interface Job {
+  readonly id: string;
+  readonly source: string;
+  readonly receivedAt: number;
+  readonly replays: number;
+  /** How often it was settled before. */
+  readonly runs: number;
+  /** How many of its latest runs in a row asked for another. */
+  readonly postponed: number;
+}
+
+export interface Settlement extends Verdict {
+  readonly id: string;
+  /** Makes the message work again after this time. */
+  readonly retryAfterMs?: number;
+  /** Deliveries to make, or under a known id to make again. */
+  readonly deliveries?: readonly NewDelivery[];
+  /** Earlier deliveries that must no longer go out. */
+  readonly withdrawn?: readonly string[];
+}
+
+export interface NewDelivery {
+  readonly id: string;
+  readonly destination: string;
+  readonly parcel: Parcel;
+}
+
+export interface Outbox {
+  claim(destination: string, limits: ClaimLimits, order: 'oldest' | 'newest'): Promise<DeliveryJob[]>;
+  settle(results: readonly DeliveryResult[]): Promise<void>;
+}
+
+export interface DeliveryJob {
+  readonly id: string;
+  readonly messageId: string;
+  readonly lease: string;
+  readonly size: number;
+  readonly attempts: number;
+  /** Failed attempts since it last became pending: its place in the retry schedule. */
+  readonly failures: number;
+  /** Decrypts the parcel, and throws if it cannot. */
+  open(): Parcel;
+}
+
+export interface DeliveryResult {
+  readonly job: DeliveryJob;
+  readonly attempt: Attempt;
+  readonly status: 'pending' | 'delivered' | 'quarantined';
+  readonly failures: number;
+  readonly retryAfterMs?: number;
+}
+
+export interface MessageFilter {
+  readonly ids?: readonly string[];
+  /** `quarantined` also finds a message with a quarantined delivery. */
+  readonly status?: MessageStatus | Outcome;
+  readonly source?: string;
+  readonly contract?: string;
+  readonly rule?: string;
+  readonly destination?: string;
+  /** From this time on, and before that one, in Unix milliseconds. */
+  readonly since?: number;
+  readonly until?: number;
+}
+
+export interface Archive {
+  /** Newest first, unless told otherwise. */
+  list(query: MessageFilter & Paging & { readonly order?: 'oldest' | 'newest' }): Promise<Page<Message>>;
+  count(filter: MessageFilter): Promise<number>;
+  /** Each content is decrypted when it is called for, and throws if it cannot be. */
+  contents(ids: readonly string[]): Promise<Map<string, () => Content>>;
+  /** A message's deliveries, oldest first. */
+  parcels(messageId: string): Promise<(Delivery & { readonly parcel: Parcel })[]>;
+  attempts(deliveryId: string): Promise<Attempt[]>;
+  /** These two give the number of messages that they changed. */
+  replay(filter: MessageFilter): Promise<number>;
+  discard(filter: MessageFilter, reason: string): Promise<number>;
+  /** Removes what is finished and older than these times, and the identities whose window has passed. */
+  prune(before: { readonly finished: number; readonly ignored?: number }): Promise<number>;
+}
+
+export interface Reports {
+  /** The messages that wait for a person or for translation. */
+  waiting(): Promise<WaitingGroup[]>;
+  backlogs(): Promise<Backlog[]>;
+  /** The number of messages of each outcome, by the bucket of time in which they came. Empty ones are left out. */
+  traffic(since: number, bucketMs: number): Promise<{ start: number; outcome: Outcome; count: number }[]>;
+}
+
+export interface WaitingGroup {
+  readonly status: 'received' | 'held' | 'quarantined';
+  readonly source: string;
+  readonly contract: string | null;
+  readonly rule: string | null;
+  readonly count: number;
+  readonly oldestAt: number;
+}
+
+export interface Backlog {
+  readonly destination: string;
+  readonly status: 'pending' | 'quarantined';
+  readonly count: number;
+  readonly oldestAt: number;
+}

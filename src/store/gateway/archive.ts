@@ -1,0 +1,234 @@
+import { type Expression, type Kysely, type Selectable, type SqlBool, sql } from 'kysely';
+import type { Attempt, Content, Delivery, Envelope, Message, Parcel } from '../../gateway/message.js';
+import type { Archive, MessageFilter } from '../../gateway/store.js';
+import { type Page, type Paging, toPage } from '../../json/page.js';
+import type { Keyring } from '../../keyring/keyring.js';
+import type { Database } from '../database/database.js';
+import { DELIVERED, matching } from './filter.js';
+import type { Tables } from './schema.js';
+import { openJson, openParcel } from './sealing.js';
+import { AT_ONCE, groupBy } from './work.js';
+
+const ROWS_PER_COMMIT = 1000;
+const DELIVERY_COLUMNS = ['id', 'message_id', 'destination', 'status', 'attempts', 'due_at', 'lease'] as const;
+
+export class SqlArchive implements Archive {
+  readonly #database: Database<Tables>;
+  readonly #keyring: Keyring;
+
+  constructor(database: Database<Tables>, keyring: Keyring) {
+    this.#database = database;
+    this.#keyring = keyring;
+  }
+
+  async list(query: MessageFilter & Paging & { order?: 'oldest' | 'newest' }): Promise<Page<Message>> {
+    const { limit, cursor, order } = query;
+    const { reader } = this.#database;
+    const rows = await reader
+      .selectFrom('messages')
+      .selectAll()
+      .where(matching(query))
+      .$if(cursor !== undefined, (select) => select.where('id', order === 'oldest' ? '>' : '<', cursor ?? ''))
+      .orderBy('id', order === 'oldest' ? 'asc' : 'desc')
+      .limit(limit + 1)
+      .execute();
+    if (rows.length === 0) return { items: [], nextCursor: null };
+
+    const deliveries = await reader
+      .selectFrom('deliveries')
+      .select(DELIVERY_COLUMNS)
+      .where(
+        'message_id',
+        'in',
+        rows.map(({ id }) => id),
+      )
+      .orderBy('id')
+      .execute();
+    const groups = groupBy(deliveries.map(toDelivery), ({ messageId }) => messageId);
+    const byMessage = new Map(groups.map((group) => [group[0].messageId, group]));
+    return toPage(
+      rows.map((row) => this.#toMessage(row, byMessage.get(row.id) ?? [])),
+      limit,
+      ({ id }) => id,
+    );
+  }
+
+  async count(filter: MessageFilter): Promise<number> {
+    const query = this.#database.reader.selectFrom('messages').select(sql<number>`count(*)`.as('count'));
+    return (await query.where(matching(filter)).executeTakeFirstOrThrow()).count;
+  }
+
+  async contents(ids: readonly string[]): Promise<Map<string, () => Content>> {
+    if (ids.length === 0) return new Map();
+    // Translation waits for this, so it must not queue behind a report on the reader.
+    const rows = await this.#database.sql
+      .selectFrom('messages')
+      .innerJoin('message_bodies', 'message_bodies.id', 'messages.id')
+      .select(['messages.id', 'envelope', 'body', 'original'])
+      .where('messages.id', 'in', ids)
+      .execute();
+    const keyring = this.#keyring;
+    const open = ({ envelope, body, original }: (typeof rows)[number]): Content => ({
+      envelope: openJson(keyring, envelope),
+      body: keyring.open(body),
+      original: original ? keyring.open(original) : undefined,
+    });
+    return new Map(rows.map((row) => [row.id, () => open(row)]));
+  }
+
+  async parcels(messageId: string): Promise<(Delivery & { parcel: Parcel })[]> {
+    const query = this.#database.sql.selectFrom('deliveries').select([...DELIVERY_COLUMNS, 'parcel']);
+    const rows = await query.where('message_id', '=', messageId).orderBy('id').execute();
+    return rows.map((row) => ({ ...toDelivery(row), parcel: openParcel(this.#keyring, row.parcel) }));
+  }
+
+  async attempts(deliveryId: string): Promise<Attempt[]> {
+    const query = this.#database.reader.selectFrom('attempts').selectAll();
+    const rows = await query.where('delivery_id', '=', deliveryId).orderBy('started_at').execute();
+    return rows.map((row) => ({
+      startedAt: row.started_at,
+      durationMs: row.duration_ms,
+      httpStatus: row.http_status ?? undefined,
+      error: row.error ?? undefined,
+    }));
+  }
+
+  replay(filter: MessageFilter): Promise<number> {
+    const named = filter.ids !== undefined || filter.status !== undefined;
+    const condition = sql<SqlBool>`${matching(filter)} ${named ? sql`` : sql`and status <> 'discarded'`}`;
+    return this.#change(condition, async (db, ids) => {
+      await db
+        .updateTable('messages')
+        .set({
+          status: 'received',
+          due_at: AT_ONCE,
+          lease: null,
+          postponed: 0,
+          replays: sql`replays + 1`,
+          reason: null,
+        })
+        .where('id', 'in', ids)
+        .execute();
+    });
+  }
+
+  discard(filter: MessageFilter, reason: string): Promise<number> {
+    const condition = sql<SqlBool>`${matching(filter)} and status <> 'discarded' and not ${DELIVERED}`;
+    return this.#change(condition, async (db, ids) => {
+      await db
+        .updateTable('messages')
+        .set({ status: 'discarded', due_at: null, lease: null, reason: this.#keyring.seal(reason) })
+        .where('id', 'in', ids)
+        .execute();
+      await db
+        .updateTable('deliveries')
+        .set({ status: 'withdrawn', due_at: null, lease: null })
+        .where('message_id', 'in', ids)
+        .where('status', '<>', 'delivered')
+        .execute();
+    });
+  }
+
+  async prune({ finished, ignored }: { finished: number; ignored?: number }): Promise<number> {
+    const conditions = [
+      matching({ status: 'delivered', until: finished }),
+      matching({ status: 'discarded', until: finished }),
+      ...(ignored === undefined ? [] : [matching({ status: 'ignored', until: ignored })]),
+    ];
+    let count = 0;
+    for (const condition of conditions) count += await this.#change(condition, remove);
+    await this.#pruneIdentities();
+    return count;
+  }
+
+  /**
+   * Changes the messages that meet a condition, oldest first and a commit at a time, so that intake goes on. Each is
+   * checked again under its lock, and messages that arrive meanwhile are left alone.
+   */
+  async #change(
+    condition: Expression<SqlBool>,
+    change: (db: Kysely<Tables>, ids: string[]) => Promise<void>,
+  ): Promise<number> {
+    const { reader, kind } = this.#database;
+    const { last } = await reader
+      .selectFrom('messages')
+      .select(sql<string | null>`max(id)`.as('last'))
+      .executeTakeFirstOrThrow();
+    let count = 0;
+    for (let after = ''; ; ) {
+      const select = (db: Kysely<Tables>) => db.selectFrom('messages').select('id').where(condition).orderBy('id');
+      const found = await select(reader)
+        .where('id', '>', after)
+        .where('id', '<=', last ?? '')
+        .limit(ROWS_PER_COMMIT)
+        .execute();
+      if (found.length === 0) return count;
+      await this.#database.sql.transaction().execute(async (transaction) => {
+        const still = await select(transaction)
+          .where(
+            'id',
+            'in',
+            found.map(({ id }) => id),
+          )
+          .$if(kind === 'postgres', (query) => query.forUpdate())
+          .execute();
+        if (still.length > 0)
+          await change(
+            transaction,
+            still.map(({ id }) => id),
+          );
+        count += still.length;
+      });
+      after = found.at(-1)?.id ?? '';
+    }
+  }
+
+  async #pruneIdentities(): Promise<void> {
+    const now = Date.now();
+    for (let after = ''; ; ) {
+      const expired = this.#database.reader.selectFrom('identities').select('hash').where('expires_at', '<=', now);
+      const hashes = (await expired.where('hash', '>', after).orderBy('hash').limit(ROWS_PER_COMMIT).execute()).map(
+        ({ hash }) => hash,
+      );
+      if (hashes.length === 0) return;
+      await this.#database.sql
+        .deleteFrom('identities')
+        .where('hash', 'in', hashes)
+        .where('expires_at', '<=', now)
+        .execute();
+      after = hashes.at(-1) ?? '';
+    }
+  }
+
+  #toMessage(row: Selectable<Tables['messages']>, deliveries: readonly Delivery[]): Message {
+    return {
+      id: row.id,
+      source: row.source,
+      status: row.status,
+      receivedAt: row.received_at,
+      size: row.size,
+      replays: row.replays,
+      envelope: openJson<Envelope>(this.#keyring, row.envelope),
+      contract: row.contract ?? undefined,
+      scope: row.scope ?? undefined,
+      rule: row.rule_id ?? undefined,
+      fingerprint: row.fingerprint ?? undefined,
+      errors: row.errors ? openJson(this.#keyring, row.errors) : [],
+      reason: row.reason ? this.#keyring.open(row.reason).toString() : undefined,
+      deliveries,
+    };
+  }
+}
+
+async function remove(db: Kysely<Tables>, ids: string[]): Promise<void> {
+  const deliveries = db.selectFrom('deliveries').select('id').where('message_id', 'in', ids);
+  await db.deleteFrom('attempts').where('delivery_id', 'in', deliveries).execute();
+  await db.deleteFrom('deliveries').where('message_id', 'in', ids).execute();
+  await db.deleteFrom('message_bodies').where('id', 'in', ids).execute();
+  await db.deleteFrom('messages').where('id', 'in', ids).execute();
+}
+
+function toDelivery(row: Pick<Selectable<Tables['deliveries']>, (typeof DELIVERY_COLUMNS)[number]>): Delivery {
+  const { id, message_id: messageId, destination, status, attempts, due_at: dueAt, lease } = row;
+  return { id, messageId, destination, status, attempts, nextAttemptAt: dueAt && !lease ? dueAt : undefined };
+}
