@@ -6,6 +6,7 @@ import { type SignedRequest, signAsSource } from '../gateway/sources/sign.js';
 import { DriftgateError } from '../json/error.js';
 import { getOwn, type Json } from '../json/json.js';
 import { type Config, loadConfig, localUrl } from '../server/config/load.js';
+import { DEFAULT_CONFIG } from './shared/api.js';
 import { readSample } from './shared/files.js';
 import { EXIT_DID_NOT_PASS, examples, print, printJson, remark } from './shared/output.js';
 
@@ -32,7 +33,7 @@ export const command = new Command('send')
   .description("Sign a file as a source's sender would, and post it to the running gateway")
   .argument('<file>', 'the payload, or - for standard input')
   .requiredOption('--source <name>', 'the source to send as')
-  .option('--config <file>', 'the configuration, which holds the secret', 'driftgate.yaml')
+  .option('-c, --config <file>', 'the configuration, which holds the secret', DEFAULT_CONFIG)
   .option('--url <url>', "the gateway, if it is not at the configuration's address")
   .option('--event <type>', 'the event type, where the source reads it from a header')
   .option('--id <id>', 'the id, where the source reads it from a header (default: a fresh one)')
@@ -81,13 +82,15 @@ function remarkOnHeaders(source: SourceSettings, { event, id }: Options): void {
 
 async function post(gateway: string, path: string, { headers, body }: SignedRequest): Promise<Reply> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await request(gateway + path, { method: 'POST', headers, body, signal }).catch((cause) => {
-    throw new DriftgateError(
-      'server_unreachable',
-      `Could not send to ${gateway} (${cause.message}). Start the gateway with driftgate serve, or give --url.`,
-      { cause },
-    );
-  });
+  const response = await request(gateway + path, { method: 'POST', headers, body, signal, reset: true }).catch(
+    (cause) => {
+      throw new DriftgateError(
+        'server_unreachable',
+        `Could not send to ${gateway} (${cause.message}). Start the gateway with driftgate serve, or give --url.`,
+        { cause },
+      );
+    },
+  );
   const text = await response.body.text();
   const isJson = text !== '' && response.headers['content-type']?.includes('application/json');
   return { status: response.statusCode, text, body: isJson ? JSON.parse(text) : text };

@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 4;
+/** Short, as the batch that is being written needs a turn of the event loop between any two of its statements. */
+const SLICE_MS = 0.25;
 
-/** Like `map`, but it gives way to the event loop every few milliseconds, so that webhooks are answered meanwhile. */
+/** Like `map`, but it gives way to the event loop between slices of the work, so that webhooks are answered meanwhile. */
 export async function mapInSlices<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Result,

@@ -67,6 +67,7 @@ function refuse(thrown: FastifyError, request: FastifyRequest, reply: FastifyRep
   else request.log.info(entry, 'request refused');
   reply
     .code(status)
+    .headers(error instanceof Refusal ? error.headers : {})
     .type('application/json; charset=utf-8')
     .send({ error: { code, message, requestId: request.id, ...(details.length > 0 && { details }) } });
 }

@@ -1,13 +1,19 @@
 import { z } from 'zod';
 import { DriftgateError, type DriftgateErrorOptions } from '../../json/error.js';
 
+interface RefusalOptions extends DriftgateErrorOptions {
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
 /** An error that knows its HTTP status. */
 export class Refusal extends DriftgateError {
   readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
 
-  constructor(status: number, code: string, message: string, options?: DriftgateErrorOptions) {
+  constructor(status: number, code: string, message: string, options: RefusalOptions = {}) {
     super(code, message, options);
     this.status = status;
+    this.headers = options.headers ?? {};
   }
 }
 

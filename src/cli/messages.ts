@@ -1,0 +1,109 @@
+import { Command } from 'commander';
+import type { Page } from '../json/page.js';
+import type { DetailView, MessageView, RehearsalView } from '../server/api/message-views.js';
+import { printDetail, printList, printRehearsal } from './messages/print.js';
+import { type ApiOptions, connect, withApiOptions } from './shared/api.js';
+import { examples, print, printJson, remark } from './shared/output.js';
+
+const FILTERS = {
+  status: 'received, held, quarantined, ignored, discarded, translated, pending or delivered',
+  source: 'only from this source',
+  contract: 'only for this contract',
+  rule: 'only those that this rule handled',
+  destination: 'only those with a delivery to this destination',
+  since: 'a time such as 2026-03-01T10:00:00Z, or an age such as 2h',
+  until: 'the same, for the end',
+} as const;
+
+type Filter = Partial<Record<keyof typeof FILTERS, string>>;
+type Options = ApiOptions & Filter & { json?: boolean; limit?: string; cursor?: string };
+
+export const command = new Command('messages')
+  .description('see what became of payloads, and replay or discard them')
+  .addHelpText('after', examples('driftgate messages list --status held'));
+
+withFilters(subcommand('list', 'list messages, newest first', 'list --status quarantined --since 2h'))
+  .option('--limit <n>', 'how many', '50')
+  .option('--cursor <cursor>', 'go on after an earlier page')
+  .action(async (options: Options) => {
+    const { limit, cursor } = options;
+    const page = await connect(options).get<Page<MessageView>>('/api/messages', {
+      ...filterOf(options),
+      limit,
+      cursor,
+    });
+    if (options.json) return printJson(page);
+    printList(page.items);
+    if (page.nextCursor) remark(`More follow: add --cursor ${page.nextCursor}`);
+  });
+
+subcommand('show', "show a message's payload, output and attempts", 'show msg_019b5d0e3c7a')
+  .argument('<id>')
+  .option('--reveal', 'also show values with secret names; this is audited')
+  .action(async (id: string, options: Options & { reveal?: boolean }) => {
+    const api = connect(options);
+    const detail = await (options.reveal
+      ? api.post<DetailView>(`${pathOf(id)}/reveal`)
+      : api.get<DetailView>(pathOf(id)));
+    return options.json ? printJson(detail) : printDetail(detail);
+  });
+
+withFilters(
+  subcommand('replay', "send messages through today's routes and rules again", 'replay --status quarantined --dry-run'),
+)
+  .argument('[ids...]')
+  .option('--dry-run', 'show the old and the new output, and change nothing')
+  .option('--limit <n>', 'how many a dry run shows', '20')
+  .action(async (ids: string[], options: Options & { dryRun?: boolean }) => {
+    const { dryRun = false, limit } = options;
+    const body = { ...(await select(ids, options)), dryRun, limit };
+    const result = await connect(options).post<{ count: number; items?: RehearsalView[] }>(
+      '/api/messages/replay',
+      body,
+    );
+    if (options.json) return printJson(result);
+    result.items?.forEach(printRehearsal);
+    print(`${dryRun ? 'Would replay' : 'Replaying'} ${counted(result.count)}.`);
+  });
+
+withFilters(
+  subcommand('discard', 'give up on messages that are not delivered', 'discard msg_019b5d0e3c7a --reason "a test"'),
+)
+  .argument('[ids...]')
+  .requiredOption('--reason <text>', 'why; it is kept with each message')
+  .action(async (ids: string[], options: Options & { reason: string }) => {
+    const body = { ...(await select(ids, options)), reason: options.reason };
+    const result = await connect(options).post<{ count: number }>('/api/messages/discard', body);
+    return options.json ? printJson(result) : print(`Discarded ${counted(result.count)}.`);
+  });
+
+function subcommand(name: string, description: string, example: string): Command {
+  return withApiOptions(command.command(name))
+    .description(description)
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', examples(`driftgate messages ${example}`));
+}
+
+function withFilters(target: Command): Command {
+  for (const [name, description] of Object.entries(FILTERS)) target.option(`--${name} <${name}>`, description);
+  return target;
+}
+
+function filterOf(options: Options): Filter {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => Object.hasOwn(FILTERS, name)));
+}
+
+/** Looks each id up first, so that a mistyped one is an error and not a count of none. */
+async function select(ids: string[], options: Options): Promise<Filter & { ids?: string[] }> {
+  const api = connect(options);
+  for (const id of ids) await api.get(pathOf(id));
+  return { ...filterOf(options), ...(ids.length > 0 && { ids }) };
+}
+
+function pathOf(id: string): string {
+  return `/api/messages/${encodeURIComponent(id)}`;
+}
+
+function counted(count: number): string {
+  return `${count} message${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,67 @@
+import { type Json, stringify } from '../../json/json.js';
+import type { DetailView, MessageView, RehearsalView } from '../../server/api/message-views.js';
+import { formatJson, print, printTable } from '../shared/output.js';
+
+export function printList(messages: readonly MessageView[]): void {
+  if (messages.length === 0) print('No messages.');
+  else {
+    printTable([
+      ['ID', 'RECEIVED', 'SOURCE', 'EVENT', 'OUTCOME', 'RULE'],
+      ...messages.map(({ id, receivedAt, source, event, outcome, rule }) => [
+        id,
+        receivedAt,
+        source,
+        event?.slice(0, 60) ?? '',
+        outcome,
+        rule ?? '',
+      ]),
+    ]);
+  }
+}
+
+export function printDetail(message: DetailView): void {
+  const facts = {
+    Message: message.id,
+    Outcome: message.outcome,
+    Reason: message.reason,
+    Received: `${message.receivedAt} from ${message.source}`,
+    Event: message.event,
+    "Sender's id": message.senderId,
+    Contract: message.contract,
+    Rule: message.rule,
+    Journey: message.journey?.journeyId,
+  };
+  printTable(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  printErrors(message.errors);
+
+  for (const { id, destination, status, supersedes, nextAttemptAt, history } of message.deliveries) {
+    print(`\nDelivery ${id} to ${destination}: ${status}${supersedes ? `, in place of ${supersedes}` : ''}`);
+    printTable(
+      history.map((one) => [
+        `  ${one.startedAt}`,
+        String(one.httpStatus ?? '-'),
+        `${one.durationMs} ms`,
+        one.error ?? '',
+      ]),
+    );
+    if (nextAttemptAt) print(`  Next attempt at ${nextAttemptAt}`);
+  }
+
+  print(`\nPayload\n${formatJson(message.payload)}`);
+  if (message.output !== null)
+    print(`\nOutput${message.status === 'held' ? ', if released' : ''}\n${formatJson(message.output)}`);
+  if (message.masked > 0) print('\nValues with secret names are masked. --reveal shows them.');
+  if (message.status === 'held' && message.rule) print(`\nReview its rule: driftgate rules show ${message.rule}`);
+}
+
+export function printRehearsal({ id, changed, to, before, after }: RehearsalView): void {
+  const sending = `to ${to.join(', ')} under ${changed ? 'a new' : 'the same'} webhook-id`;
+  print(`${id}: ${before.status} -> ${after.status}${to.length > 0 ? `, ${sending}` : ''}`);
+  if (before.output !== null) print(`  old ${stringify(before.output as Json)}`);
+  if (after.output !== null) print(`  new ${stringify(after.output as Json)}`);
+  printErrors(after.errors);
+}
+
+function printErrors(errors: MessageView['errors']): void {
+  for (const { path, message } of errors) print(`  ${path && `${path}: `}${message}`);
+}

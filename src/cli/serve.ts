@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { checkServer } from '../server/check.js';
+import { loadConfig } from '../server/config/load.js';
+import { startServer } from '../server/server.js';
+import { DEFAULT_CONFIG } from './shared/api.js';
+import { examples, print, printJson, remark } from './shared/output.js';
+import { stopRequested } from './shared/signals.js';
+
+export const command = new Command('serve')
+  .description('run the gateway')
+  .option('-c, --config <file>', 'the configuration', DEFAULT_CONFIG)
+  .option('--check', 'check the configuration, its contracts and its rules, and stop')
+  .option('--json', 'with --check, print the result as JSON')
+  .addHelpText('after', examples('driftgate serve --config driftgate.yaml'))
+  .action(async (options: { config: string; check?: boolean; json?: boolean }) => {
+    const config = loadConfig(options.config);
+    if (options.check) {
+      await checkServer(config);
+      return options.json ? printJson({ ok: true }) : print(`${options.config} is valid.`);
+    }
+
+    const stop = stopRequested();
+    const server = await startServer(config);
+    remark(`Driftgate is listening on ${server.url}`);
+    if (!config.env.ADMIN_TOKEN)
+      remark(`The console there takes the admin token in ${join(config.dataDir, 'admin-token')}`);
+    await stop;
+    await server.close();
+  });

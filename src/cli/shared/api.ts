@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import type { Command } from 'commander';
+import { request } from 'undici';
+import { readPayload } from '../../formats/payload.js';
+import { DriftgateError, type Problem } from '../../json/error.js';
+import { type Json, stringify } from '../../json/json.js';
+import { loadAddress, localUrl } from '../../server/config/load.js';
+import { ACTOR_HEADER } from '../../server/http/admin-auth.js';
+import { findSecret } from '../../server/secrets.js';
+
+export const DEFAULT_CONFIG = 'driftgate.yaml';
+
+export interface ApiOptions {
+  readonly config: string;
+  readonly url?: string;
+  readonly actor?: string;
+}
+
+type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** A client of a running gateway. Each call takes a whole path, such as `/api/rules`, and gives the answer's `data`. */
+export interface Api {
+  get<Data>(path: string, query?: Query, headers?: Record<string, string>): Promise<Data>;
+  post<Data>(path: string, body?: unknown, headers?: Record<string, string>): Promise<Data>;
+  delete<Data>(path: string, headers?: Record<string, string>): Promise<Data>;
+}
+
+export function withApiOptions(command: Command): Command {
+  return command
+    .option('-c, --config <file>', 'the configuration, for the address and the admin token', DEFAULT_CONFIG)
+    .option('--url <url>', "the gateway's address; ADMIN_TOKEN then gives the token")
+    .option('--actor <name>', 'your name in the audit trail (default: your login name)');
+}
+
+export function connect(options: ApiOptions): Api {
+  const { url, token } = locate(options);
+  const own = { authorization: `Bearer ${token}`, [ACTOR_HEADER]: encodeURIComponent(options.actor ?? loginName()) };
+
+  async function call<Data>(
+    method: string,
+    path: string,
+    extra?: Record<string, string>,
+    body?: unknown,
+  ): Promise<Data> {
+    const headers = { ...own, ...extra, ...(body !== undefined && { 'content-type': 'application/json' }) };
+    const sent = body === undefined ? undefined : stringify(body as Json);
+    // No time-out: a replay or a re-encryption takes as long as the store is large.
+    const answer = await request(url + path, { method, headers, body: sent, headersTimeout: 0, reset: true }).catch(
+      (cause) => {
+        throw unreachable(url, cause);
+      },
+    );
+    return unwrap(url, answer.statusCode, await answer.body.text());
+  }
+
+  return {
+    get(path, query = {}, headers) {
+      const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
+        value === undefined ? [] : [[key, String(value)]],
+      );
+      return call('GET', given.length === 0 ? path : `${path}?${new URLSearchParams(given)}`, headers);
+    },
+    post: (path, body = {}, headers) => call('POST', path, headers, body),
+    delete: (path, headers) => call('DELETE', path, headers),
+  };
+}
+
+function locate({ config, url }: ApiOptions): { url: string; token: string } {
+  const given = url?.replace(/\/+$/, '');
+  if (given && process.env.ADMIN_TOKEN) return { url: given, token: process.env.ADMIN_TOKEN };
+  if (given && !existsSync(config))
+    throw new DriftgateError('missing_secret', 'With --url, set ADMIN_TOKEN or name --config.');
+  const address = loadAddress(config);
+  const token = findSecret(address, 'ADMIN_TOKEN');
+  if (token) return { url: given ?? localUrl(address.listen), token };
+  const cause = `ADMIN_TOKEN is unset, and no gateway has made one in ${address.dataDir}.`;
+  throw new DriftgateError('server_unreachable', `${cause} Start it with \`driftgate serve\`.`);
+}
+
+function unwrap<Data>(url: string, status: number, text: string): Data {
+  if (status === 204) return undefined as Data;
+  let answer: { data?: Data; error?: { code: string; message: string; details?: Problem[] } };
+  try {
+    answer = readPayload(text, 'application/json', { maxBytes: Infinity, maxDepth: 1024 }).exact() as typeof answer;
+  } catch {
+    throw new DriftgateError(
+      'not_a_gateway',
+      `${url} answered ${status}, but not as Driftgate does. Check the address.`,
+    );
+  }
+  if (status < 300) return answer.data as Data;
+  const { code = 'request_failed', message = `${url} answered ${status}.`, details } = answer.error ?? {};
+  throw new DriftgateError(code, message, { details });
+}
+
+function unreachable(url: string, cause: NodeJS.ErrnoException): DriftgateError {
+  const fix = 'Start it with `driftgate serve`, or name it with --url.';
+  return new DriftgateError('server_unreachable', `No gateway answers at ${url} (${cause.code}). ${fix}`, { cause });
+}
+
+function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user often has no name.
+    return 'admin';
+  }
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import type { Contract } from '../../contract/contract.js';
+import { answers, answersPage } from '../http/answers.js';
+import type { App } from '../http/app.js';
+import { Refusal } from '../http/refusal.js';
+import type { Services } from '../services.js';
+
+const contractSchema = z.looseObject({
+  id: z.string(),
+  schema: z.unknown(),
+  scopes: z.array(z.string()).describe('The scopes in which routes use it.'),
+  policy: z.unknown().describe('Null where the defaults hold.'),
+});
+
+export function contractRoutes(api: App, { config, contracts }: Services): void {
+  const policies = new Map(Object.entries(config.policy));
+  const view = (contract: Contract): z.output<typeof contractSchema> => ({
+    ...contract,
+    scopes: config.scopesOf(contract.id),
+    policy: policies.get(contract.id) ?? null,
+  });
+
+  api.get('/contracts', { schema: { summary: 'List the contracts', response: answersPage(contractSchema) } }, () => ({
+    data: { items: contracts.map(view), nextCursor: null },
+  }));
+
+  api.get(
+    '/contracts/:id',
+    { schema: { summary: 'Show a contract', params: z.object({ id: z.string() }), response: answers(contractSchema) } },
+    ({ params }) => {
+      const contract = contracts.find(({ id }) => id === params.id);
+      if (!contract) throw new Refusal(404, 'contract_not_found', 'The configuration has no contract with this id.');
+      return { data: view(contract) };
+    },
+  );
+}

@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { parseDuration } from '../../gateway/duration.js';
+import { MESSAGE_STATUSES, OUTCOMES } from '../../gateway/message.js';
+import type { MessageFilter } from '../../gateway/store.js';
+import { answers, answersPage, paging } from '../http/answers.js';
+import type { App } from '../http/app.js';
+import { Refusal } from '../http/refusal.js';
+import type { Services } from '../services.js';
+import {
+  detailSchema,
+  messageSchema,
+  rehearsalSchema,
+  viewDetail,
+  viewMessage,
+  viewRehearsal,
+} from './message-views.js';
+
+const word = z.string().regex(/^\P{Cc}{1,256}$/u, 'must be 1 to 256 characters');
+const absoluteTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+const time = z
+  .string()
+  .refine(
+    (text) => parseDuration(text) !== undefined || absoluteTime.safeParse(text).success,
+    'must be a time such as 2026-03-01T10:00:00Z, or an age such as 2h',
+  )
+  .transform((text) => {
+    const age = parseDuration(text);
+    return age === undefined ? Date.parse(text) : Date.now() - age;
+  });
+
+const filter = {
+  status: z.enum([...new Set([...MESSAGE_STATUSES, ...OUTCOMES])]).optional(),
+  source: word.optional(),
+  contract: word.optional(),
+  rule: word.optional(),
+  destination: word.optional(),
+  since: time.optional(),
+  until: time.optional(),
+};
+const selection = { ...filter, ids: z.array(word).min(1).max(1000).optional() };
+const dryRun = z.boolean().default(false);
+const reason = z.string().trim().min(1).max(1000);
+const params = z.object({ id: word });
+
+const counted = z.object({ count: z.int() });
+const replayed = counted.extend({ items: z.array(rehearsalSchema).optional(), nextCursor: z.string().nullish() });
+
+export function messageRoutes(api: App, { gateway: { messages }, publish }: Services): void {
+  async function replay(
+    query: MessageFilter & { dryRun: boolean; limit: number; cursor?: string },
+    actor: string,
+  ): Promise<object> {
+    const { dryRun, limit, cursor, ...chosen } = query;
+    requireCriterion(chosen);
+    if (!dryRun) return { data: { count: await messages.replay(chosen, actor) } };
+    const { items, nextCursor } = await messages.rehearse({ ...chosen, limit, cursor });
+    return { data: { count: await messages.count(chosen), items: items.map(viewRehearsal), nextCursor } };
+  }
+
+  api.get(
+    '/messages',
+    {
+      schema: {
+        summary: 'List messages, newest first',
+        querystring: z.strictObject({ ...filter, ...paging }),
+        response: answersPage(messageSchema),
+      },
+    },
+    async ({ query }) => {
+      const { items, nextCursor } = await messages.list(query);
+      return { data: { items: items.map(viewMessage), nextCursor } };
+    },
+  );
+
+  api.get(
+    '/messages/count',
+    {
+      schema: {
+        summary: 'Count the messages that match',
+        querystring: z.strictObject(filter),
+        response: answers(counted),
+      },
+    },
+    async ({ query }) => ({ data: { count: await messages.count(query) } }),
+  );
+
+  api.get(
+    '/messages/:id',
+    { schema: { summary: 'Show a message, with secret-named values masked', params, response: answers(detailSchema) } },
+    async ({ params }) => ({ data: viewDetail(await messages.detail(params.id), false) }),
+  );
+
+  api.post(
+    '/messages/:id/reveal',
+    { schema: { summary: 'Show a message unmasked. This is audited', params, response: answers(detailSchema) } },
+    async ({ params, actor }) => {
+      const detail = await messages.detail(params.id);
+      await publish('dev.driftgate.messages.revealed', detail.contract ?? detail.source, {
+        messages: [detail.id],
+        actor,
+      });
+      return { data: viewDetail(detail, true) };
+    },
+  );
+
+  api.post(
+    '/messages/replay',
+    {
+      schema: {
+        summary:
+          "Send the messages that match through today's routes and rules, or with dryRun show what that would do",
+        body: z.strictObject({ ...selection, dryRun, ...paging }),
+        response: answers(replayed),
+      },
+    },
+    ({ body, actor }) => replay(body, actor),
+  );
+
+  api.post(
+    '/messages/:id/replay',
+    {
+      schema: {
+        summary: 'Replay one message',
+        params,
+        body: z.strictObject({ dryRun }).nullish(),
+        response: answers(replayed),
+      },
+    },
+    async ({ params, body, actor }) => {
+      const { id } = await messages.find(params.id);
+      return replay({ ids: [id], dryRun: body?.dryRun ?? false, limit: 1 }, actor);
+    },
+  );
+
+  api.post(
+    '/messages/discard',
+    {
+      schema: {
+        summary: 'Give up on the undelivered messages that match',
+        body: z.strictObject({ ...selection, reason }),
+        response: answers(counted),
+      },
+    },
+    async ({ body: { reason, ...chosen }, actor }) => {
+      requireCriterion(chosen);
+      return { data: { count: await messages.discard(chosen, reason, actor) } };
+    },
+  );
+
+  api.post(
+    '/messages/:id/discard',
+    {
+      schema: {
+        summary: 'Give up on one message',
+        params,
+        body: z.strictObject({ reason }),
+        response: answers(counted),
+      },
+    },
+    async ({ params, body, actor }) => {
+      const { id } = await messages.find(params.id);
+      return { data: { count: await messages.discard({ ids: [id] }, body.reason, actor) } };
+    },
+  );
+}
+
+function requireCriterion(chosen: MessageFilter): void {
+  if (Object.keys(chosen).length > 0) return;
+  throw new Refusal(
+    400,
+    'filter_required',
+    'Name the messages by id, or by status, source, contract, rule, destination or time.',
+  );
+}

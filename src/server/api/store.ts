@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { reencrypt } from '../../store/database/encryption.js';
+import { answers } from '../http/answers.js';
+import type { App } from '../http/app.js';
+import type { Services } from '../services.js';
+import { SCHEMAS } from '../storage.js';
+
+export function storeRoutes(api: App, { database, keyring, journeys, publish }: Services): void {
+  const response = answers(z.object({ keyId: z.string(), count: z.int() }));
+  api.post(
+    '/store/reencrypt',
+    { schema: { summary: 'Encrypt under ENCRYPTION_KEY all that is under the previous key', response } },
+    async ({ actor }) => {
+      const count = await reencrypt(database, keyring, SCHEMAS);
+      const data = { keyId: keyring.keyId, count: count + (await journeys.reencrypt()) };
+      await publish('dev.driftgate.store.reencrypted', 'store', { ...data, actor });
+      return { data };
+    },
+  );
+}

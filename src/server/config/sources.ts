@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { tableOptionsSchema } from '../../formats/table/options.js';
+import { sourceSettingsShape } from '../../gateway/sources/settings.js';
+import { headerName, listOf, name, pointer, positiveDuration } from './values.js';
+
+const identifierType = z.string().min(1).max(128);
+
+const routeSchema = z.strictObject({
+  event: listOf(z.string().min(1), 1).optional(),
+  contract: z.string().optional(),
+  scope: name.optional(),
+  to: listOf(z.string(), 1).transform((names) => [...new Set(names)]),
+  headers: listOf(headerName).default([]),
+  journey: z
+    .strictObject({
+      project: z.string(),
+      environment: z.string(),
+      entity: z.strictObject({ type: identifierType, id: pointer }),
+      aliases: z.record(identifierType, pointer).default({}),
+    })
+    .optional(),
+});
+
+export const sourceSchema = z.strictObject({
+  ...sourceSettingsShape,
+  dedupeWindow: positiveDuration.prefault('24h'),
+  table: tableOptionsSchema.optional(),
+  routes: z.array(routeSchema).default([]),
+});
+
+export type SourceConfig = z.output<typeof sourceSchema>;

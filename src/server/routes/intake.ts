@@ -1,0 +1,54 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { createReceiver, type Receiver } from '../../gateway/sources/receiver.js';
+import { DriftgateError } from '../../json/error.js';
+import type { Config } from '../config/load.js';
+import type { App } from '../http/app.js';
+import type { Services } from '../services.js';
+
+type IntakeRequest = FastifyRequest<{ Params: { source: string }; Body: Buffer | undefined }>;
+
+const NO_BODY = Buffer.alloc(0);
+
+/** Throws when a source's settings cannot work. */
+export function createReceivers({ sources, publicUrl, limits }: Config): Map<string, Receiver> {
+  return new Map(
+    Object.entries(sources).map(([name, source]) => {
+      try {
+        return [name, createReceiver(source, { ...limits, publicUrl, table: source.table })];
+      } catch (error) {
+        if (!(error instanceof DriftgateError)) throw error;
+        throw new DriftgateError(error.code, `sources.${name}: ${error.message}`);
+      }
+    }),
+  );
+}
+
+export function intakeRoutes(app: App, { config, gateway }: Services, receivers: ReadonlyMap<string, Receiver>): void {
+  async function take(request: IntakeRequest, reply: FastifyReply): Promise<unknown> {
+    const { method, url, headers, params, body = NO_BODY } = request;
+    const receive = receivers.get(params.source);
+    if (!receive) throw new DriftgateError('source_not_found', 'The configuration has no source of this name.');
+
+    const { arrivals, answer } = await receive({ method, url, headers, body, now: Date.now() });
+    const receipts = await gateway.intake.accept(params.source, arrivals, headers);
+
+    reply.code(answer.status).headers(answer.headers ?? {});
+    if (answer.body !== undefined) return Buffer.from(answer.body);
+    if (answer.status !== 202) return reply.send();
+    return { data: receipts.length === 1 ? receipts[0] : { messages: receipts } };
+  }
+
+  app.register(async (scope) => {
+    // A signature covers the bytes as they were sent, so nothing is parsed before the source has verified them.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+    scope.route({
+      method: ['POST', 'GET'],
+      url: '/in/:source',
+      bodyLimit: config.limits.maxBytes,
+      exposeHeadRoute: false,
+      schema: { summary: "Take a sender's payload. GET serves handshakes", security: [] },
+      handler: take,
+    });
+  });
+}

@@ -1,0 +1,86 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { AdminAuth } from '../http/admin-auth.js';
+import type { App } from '../http/app.js';
+import type { Services } from '../services.js';
+
+const PREFIX = 'driftgate_';
+
+export function metricsRoute(app: App, services: Services, admin: AdminAuth): void {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+  countSteps(registry, services);
+  const measureStore = storeGauges(registry, services);
+
+  app.get('/metrics', { schema: { summary: 'Prometheus metrics' } }, async (request, reply) => {
+    admin.require(request);
+    await measureStore();
+    return reply.type(registry.contentType).send(Buffer.from(await registry.metrics()));
+  });
+}
+
+/** What this node has done since it started. */
+function countSteps(registry: Registry, { gateway, tracer }: Services): void {
+  const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
+    new Counter({ name: PREFIX + name, help, labelNames, registers: [registry] });
+  const received = counter('messages_received_total', 'Messages stored and acknowledged.', 'source');
+  const duplicates = counter('duplicates_total', 'Duplicates acknowledged and dropped.', 'source');
+  const translations = counter('translations_total', 'Runs of a message through its route.', 'source', 'status');
+  const attempts = counter('delivery_attempts_total', 'Requests to destinations.', 'destination', 'result');
+  const durations = new Histogram({
+    name: `${PREFIX}delivery_duration_seconds`,
+    help: 'How long a destination took to answer.',
+    labelNames: ['destination'],
+    registers: [registry],
+  });
+  new Counter({
+    name: `${PREFIX}journey_steps_dropped_total`,
+    help: "The gateway's own journey events that could not be recorded.",
+    registers: [registry],
+    collect() {
+      this.reset();
+      this.inc(tracer.dropped);
+    },
+  });
+
+  gateway.steps.on('received', (source, receipts) => {
+    for (const { duplicate } of receipts) (duplicate ? duplicates : received).inc({ source });
+  });
+  gateway.steps.on('translated', ({ job, settlement }) =>
+    translations.inc({ source: job.source, status: settlement.status }),
+  );
+  gateway.steps.on('attempted', (destination, { status, attempt }) => {
+    attempts.inc({ destination, result: status === 'pending' ? 'retry' : status });
+    durations.observe({ destination }, attempt.durationMs / 1000);
+  });
+}
+
+/** What waits in the store, over all nodes. Gives the function that reads it anew. */
+function storeGauges(registry: Registry, { gateway }: Services): () => Promise<void> {
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: PREFIX + name, help, labelNames, registers: [registry] });
+  const waiting = gauge('messages_waiting', 'Messages that are received, held or quarantined.', 'status');
+  const oldestHold = gauge('oldest_hold_age_seconds', 'The age of the oldest held message, or 0.');
+  const backlog = gauge('delivery_backlog', 'Pending deliveries.', 'destination');
+  const oldestPending = gauge(
+    'oldest_pending_delivery_age_seconds',
+    'The age of the oldest pending delivery, or 0.',
+    'destination',
+  );
+  const quarantined = gauge('deliveries_quarantined', 'Deliveries that were given up.', 'destination');
+  const up = gauge('destination_up', '0 while this node only probes the destination.', 'destination');
+  const secondsSince = (time = Date.now()): number => Math.max(0, Date.now() - time) / 1000;
+
+  return async () => {
+    const [groups, destinations] = await Promise.all([gateway.reports.waiting(), gateway.destinations()]);
+    for (const status of ['received', 'held', 'quarantined']) waiting.set({ status }, 0);
+    for (const { status, count } of groups) waiting.inc({ status }, count);
+    oldestHold.set(secondsSince(groups.find(({ status }) => status === 'held')?.oldestAt));
+
+    for (const { name: destination, ...state } of destinations) {
+      backlog.set({ destination }, state.pending);
+      oldestPending.set({ destination }, secondsSince(state.oldestPendingAt));
+      quarantined.set({ destination }, state.quarantined);
+      up.set({ destination }, state.down ? 0 : 1);
+    }
+  };
+}

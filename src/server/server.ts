@@ -1,0 +1,109 @@
+import type { AddressInfo } from 'node:net';
+import { type DestinationStream, pino } from 'pino';
+import { DriftgateError } from '../json/error.js';
+import { apiRoutes } from './api/api.js';
+import { SignInCodes } from './api/session.js';
+import { type Config, localUrl } from './config/load.js';
+import { startHousekeeping } from './housekeeping.js';
+import { AdminAuth } from './http/admin-auth.js';
+import { type App, createApp } from './http/app.js';
+import { journeyRoutes } from './journeys/routes.js';
+import { healthRoutes } from './routes/health.js';
+import { createReceivers, intakeRoutes } from './routes/intake.js';
+import { metricsRoute } from './routes/metrics.js';
+import { describeRoutes } from './routes/openapi.js';
+import { loadSecrets } from './secrets.js';
+import { openServices } from './services.js';
+import { Shutdown } from './shutdown.js';
+
+export interface Server {
+  /** Where this machine reaches it. */
+  readonly url: string;
+  readonly adminToken: string;
+  /** A link that signs one browser in to the console, once. */
+  signInLink(actor: string): string;
+  /** Stops taking requests, finishes the work in hand and closes the store. */
+  close(): Promise<void>;
+}
+
+export interface ServerOptions {
+  /** Where the log's JSON lines go. By default, standard output. */
+  readonly logTo?: DestinationStream;
+}
+
+/** How long requests that are under way may take once the server is closing. */
+const DRAIN_MS = 10_000;
+
+/** Starts a gateway. When this resolves, its rules are loaded and it is listening. */
+export async function startServer(config: Config, options: ServerOptions = {}): Promise<Server> {
+  const shutdown = new Shutdown();
+  try {
+    return await start(config, options, shutdown);
+  } catch (error) {
+    await shutdown.run();
+    throw error;
+  }
+}
+
+async function start(config: Config, { logTo }: ServerOptions, shutdown: Shutdown): Promise<Server> {
+  const receivers = createReceivers(config);
+  const { keyring, adminToken } = loadSecrets(config);
+  const log = pino(
+    { level: config.logLevel, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    logTo,
+  );
+  const app = createApp({ log, trustedProxyCount: Number(config.env.TRUSTED_PROXY_COUNT) || 0 });
+  const ownUrl = (): string => localUrl({ host: config.listen.host, port: (app.server.address() as AddressInfo).port });
+  const services = await openServices({
+    config,
+    keyring,
+    log,
+    shutdown,
+    consoleUrl: () => config.publicUrl ?? ownUrl(),
+  });
+  const admin = new AdminAuth(adminToken);
+  const codes = new SignInCodes();
+
+  await describeRoutes(app);
+  healthRoutes(app, services);
+  intakeRoutes(app, services, receivers);
+  metricsRoute(app, services, admin);
+  apiRoutes(app, services, admin, codes);
+  journeyRoutes(app, { journeys: services.journeys, admin });
+
+  for (const worker of [services.gateway, ...services.notifiers]) shutdown.add(() => worker.stop());
+  shutdown.add(() => drain(app));
+  await listen(app, config.listen);
+  const url = ownUrl();
+  for (const worker of [services.gateway, ...services.notifiers]) worker.start();
+  shutdown.add(startHousekeeping(services));
+
+  return {
+    url,
+    adminToken,
+    signInLink: (actor) => `${url}/sign-in#code=${codes.issue(actor)}`,
+    close: () => shutdown.run(),
+  };
+}
+
+async function listen(app: App, { host, port }: Config['listen']): Promise<void> {
+  try {
+    await app.listen({ host, port });
+  } catch (cause) {
+    const { syscall, code } = cause as NodeJS.ErrnoException;
+    if (!syscall) throw cause;
+    const reason = code === 'EADDRINUSE' ? 'something else is listening there' : code;
+    throw new DriftgateError('cannot_listen', `Cannot listen on ${host}:${port}: ${reason}. Choose another port.`, {
+      cause,
+    });
+  }
+}
+
+async function drain(app: App): Promise<void> {
+  // A connection that was busy when closing began would otherwise stay open, idle, until its keep-alive ends.
+  const sweep = setInterval(() => app.server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+  await app.close();
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}

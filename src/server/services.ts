@@ -1,0 +1,126 @@
+import type { Logger } from 'pino';
+import type { Contract } from '../contract/contract.js';
+import { createEngine, type Engine } from '../engine/engine.js';
+import type { AuditEvent } from '../engine/events.js';
+import { auditEvent } from '../engine/events.js';
+import { createModelSynthesizer } from '../engine/model.js';
+import { Gateway } from '../gateway/gateway.js';
+import { Tracer } from '../gateway/journeys/tracer.js';
+import { Notifier } from '../gateway/notify/notifier.js';
+import type { GatewayStore } from '../gateway/store.js';
+import { Batcher } from '../gateway/work/batcher.js';
+import { describeError } from '../json/error.js';
+import type { JsonObject } from '../json/json.js';
+import type { Keyring } from '../keyring/keyring.js';
+import { type Database, withTables } from '../store/database/database.js';
+import { openGatewayStore } from '../store/gateway/gateway-store.js';
+import { releaseMessages } from '../store/gateway/release.js';
+import { createAuditStore } from '../store/rules/audit-store.js';
+import { createRuleStore } from '../store/rules/rule-store.js';
+import type { Config } from './config/load.js';
+import { type JourneyService, openJourneys } from './journeys/open.js';
+import { loadRuleFiles } from './rule-files.js';
+import type { Shutdown } from './shutdown.js';
+import { openStorage } from './storage.js';
+
+/** The running parts of one node, as the routes see them. */
+export interface Services {
+  readonly config: Config;
+  readonly contracts: readonly Contract[];
+  readonly log: Logger;
+  readonly keyring: Keyring;
+  readonly database: Database;
+  readonly store: GatewayStore;
+  readonly audit: ReturnType<typeof createAuditStore>;
+  readonly engine: Engine;
+  readonly gateway: Gateway;
+  readonly journeys: JourneyService;
+  readonly tracer: Tracer;
+  readonly notifiers: readonly Notifier[];
+  /** Stores an audit event and passes it to the notifiers. */
+  publish(type: string, subject: string, data: JsonObject): Promise<void>;
+}
+
+interface Basics {
+  readonly config: Config;
+  readonly keyring: Keyring;
+  readonly log: Logger;
+  readonly shutdown: Shutdown;
+  /** The address of the console, once the server listens. */
+  consoleUrl(): string;
+}
+
+/** Opens and connects the parts. None of them takes up work yet. */
+export async function openServices({ config, keyring, log, shutdown, consoleUrl }: Basics): Promise<Services> {
+  const { contracts, env, dataDir } = config;
+  const database = await openStorage(config, keyring);
+  shutdown.add(() => database.close());
+  const store = await openGatewayStore(database, keyring);
+
+  const notifiers = config.notify.map((channel) => new Notifier(channel, store, consoleUrl, log));
+  const notify = (event: AuditEvent): void => {
+    for (const notifier of notifiers) notifier.see(event);
+  };
+  const audit = createAuditStore(database);
+  const auditCommits = new Batcher((events: AuditEvent[]) => audit.append(events).then(() => []), 1000);
+  shutdown.add(() => auditCommits.idle());
+  const publish: Services['publish'] = (type, subject, data) => {
+    const event = auditEvent(type, subject, data);
+    notify(event);
+    const stored = auditCommits.add(event);
+    // A caller that waits hears of a failure. For one that does not, the log keeps the event.
+    stored.catch((error) => log.error({ event, cause: describeError(error) }, 'an audit event was not stored'));
+    return stored;
+  };
+
+  let gateway: Gateway | undefined;
+  const engine = await createEngine({
+    contracts,
+    policy: config.policy,
+    limits: config.limits,
+    synthesizer: config.model && createModelSynthesizer(config.model, log),
+    store: createRuleStore(database, keyring, {
+      onRulesChanged: (transaction, change) => releaseMessages(withTables(transaction), change),
+      afterCommit: () => gateway?.wake(),
+    }),
+    onEvent(event) {
+      log[event.type.includes('.payload.') ? 'debug' : 'info'](
+        { subject: event.subject, data: event.data },
+        event.type,
+      );
+      notify(event);
+    },
+  });
+  shutdown.add(() => engine.close());
+  await loadRuleFiles(engine, [...config.rules], config.scopesOf);
+
+  const journeys = await openJourneys({ settings: config.journeys, env, dataDir, keyring, log, audit: publish });
+  shutdown.add(() => journeys.close());
+
+  gateway = new Gateway({
+    sources: new Map(Object.entries(config.sources)),
+    destinations: new Map(Object.entries(config.destinations)),
+    audit: (name, subject, data) => publish(`dev.driftgate.${name}`, subject, data),
+    engine,
+    store,
+    log,
+  });
+  const tracer = new Tracer(gateway.steps, journeys, log);
+  shutdown.add(() => tracer.close());
+
+  return {
+    config,
+    contracts,
+    log,
+    keyring,
+    database,
+    store,
+    audit,
+    engine,
+    gateway,
+    journeys,
+    tracer,
+    notifiers,
+    publish,
+  };
+}

@@ -1,0 +1,41 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { DriftgateError } from '../json/error.js';
+import type { Keyring } from '../keyring/keyring.js';
+import type { Database } from '../store/database/database.js';
+import { prepareDatabase } from '../store/database/encryption.js';
+import { takeOwnership } from '../store/database/ownership.js';
+import { openPostgres } from '../store/database/postgres.js';
+import { openSqlite } from '../store/database/sqlite.js';
+import { gatewaySchema } from '../store/gateway/schema.js';
+import { rulesSchema } from '../store/rules/schema.js';
+import type { Address } from './config/load.js';
+
+export const SCHEMAS = [rulesSchema, gatewaySchema];
+
+/** Opens the gateway's database, migrated and with its key checked. */
+export async function openStorage(place: Address, keyring: Keyring): Promise<Database> {
+  const database = connect(place);
+  try {
+    await prepareDatabase(database, keyring, SCHEMAS);
+    return database;
+  } catch (cause) {
+    await database.close();
+    if (cause instanceof DriftgateError) throw cause;
+    // No payload has been near the database yet, so the driver's own words can be passed on.
+    const { message, code } = cause as NodeJS.ErrnoException;
+    const fix = database.kind === 'postgres' ? 'Check DATABASE_URL.' : `Check ${place.dataDir}.`;
+    throw new DriftgateError('store_unavailable', `The store cannot be opened: ${message || code}. ${fix}`, { cause });
+  }
+}
+
+function connect({ dataDir, env }: Address): Database {
+  if (env.DATABASE_URL) {
+    if (/^postgres(?:ql)?:\/\//.test(env.DATABASE_URL)) return openPostgres(env.DATABASE_URL);
+    throw new DriftgateError('invalid_config', 'DATABASE_URL must start with postgres://. Unset it to use SQLite.');
+  }
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const release = takeOwnership(join(dataDir, 'owner.lock'));
+  const database = openSqlite(join(dataDir, 'driftgate.db'));
+  return { ...database, close: () => database.close().finally(release) };
+}
