@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { DriftgateError } from '../../json/error.js';
@@ -11,15 +11,22 @@ export function backUpSqlite(dataDir: string, target: string): string[] {
     throw new DriftgateError('backup_exists', `${target} already holds a backup. Name a new folder.`);
   }
   mkdirSync(target, { recursive: true, mode: 0o700 });
-  return names.map((name) => {
-    const copy = join(target, name);
-    const database = new Sqlite(join(dataDir, name), { readonly: true });
-    try {
-      writeFileSync(copy, '', { mode: 0o600 });
-      database.prepare('vacuum into ?').run(copy);
-      return copy;
-    } finally {
-      database.close();
-    }
-  });
+  try {
+    return names.map((name) => copy(join(dataDir, name), join(target, name)));
+  } catch (cause) {
+    // Half a backup must not be taken for a whole one.
+    for (const name of names) rmSync(join(target, name), { force: true });
+    throw new DriftgateError('backup_failed', `No backup was written: ${(cause as Error).message}.`, { cause });
+  }
+}
+
+function copy(from: string, to: string): string {
+  const database = new Sqlite(from, { readonly: true });
+  try {
+    writeFileSync(to, '', { mode: 0o600 });
+    database.prepare('vacuum into ?').run(to);
+    return to;
+  } finally {
+    database.close();
+  }
 }

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { describeEachDatabase } from '../../../test/support/databases.js';
+import { until } from '../../../test/support/receiver.js';
 import { createKeyring } from '../../keyring/keyring.js';
 import { prepareDatabase, reencrypt, storedSecret } from './encryption.js';
 import { migrate } from './migrate.js';
@@ -19,7 +20,7 @@ const notes = {
   sealed: [{ table: 'notes', key: ['book', 'page'], column: 'body' }],
 };
 
-describeEachDatabase((create) => {
+describeEachDatabase((create, kind) => {
   test('nodes that start together migrate once', async () => {
     const { open } = await create();
     const first = open();
@@ -44,6 +45,36 @@ describeEachDatabase((create) => {
     const { rows } = await sql`select count(*) as notes, ${database.now} as now from notes`.execute(database.reader);
     expect(rows[0].notes).toBe(0);
     expect(Math.abs(rows[0].now - Date.now())).toBeLessThan(60_000);
+  });
+
+  test('statements that wait behind a failed one do not commit', async () => {
+    const database = (await create()).open();
+    await migrate(database, [notes]);
+    // `or rollback` ends the transaction as a full disk does.
+    const insert = sql.raw(kind === 'sqlite' ? 'insert or rollback' : 'insert');
+    const together = database.sql
+      .transaction()
+      .execute((transaction) =>
+        Promise.all(
+          [1, 1, 2, 3].map((page) => sql`${insert} into notes values ('a', ${page}, null)`.execute(transaction)),
+        ),
+      );
+    await expect(together).rejects.toThrow();
+    await sql`insert into notes values ('b', 1, null)`.execute(database.sql);
+    expect((await sql`select book from notes`.execute(database.sql)).rows).toEqual([{ book: 'b' }]);
+  });
+
+  test.runIf(kind === 'postgres')('signals reach the other nodes, and not their sender', async () => {
+    const { open } = await create();
+    const [sender, other] = [open(), open()];
+    const [echoes, heard] = [[], new Set()];
+    sender.onSignal((topic) => echoes.push(topic));
+    other.onSignal((topic) => heard.add(topic));
+    await until(() => {
+      for (const topic of ['a', 'b', 'c']) sender.signal(topic);
+      return heard.size === 3;
+    });
+    expect([[...heard].sort(), echoes]).toEqual([['a', 'b', 'c'], []]);
   });
 
   test('the old key is needed until everything is encrypted again', async () => {

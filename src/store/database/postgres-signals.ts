@@ -9,7 +9,9 @@ export class PostgresSignals {
   readonly #settings: pg.ClientConfig;
   readonly #node = randomUUID();
   readonly #listeners: ((topic: string) => void)[] = [];
-  readonly #sending = new Set<string>();
+  readonly #waiting = new Set<string>();
+  /** Whether the connection listens, and has no statement under way. */
+  #idle = false;
   #client: pg.Client | undefined;
   #reconnect: NodeJS.Timeout | undefined;
 
@@ -21,18 +23,17 @@ export class PostgresSignals {
     if (this.#listeners.push(listener) === 1) void this.#connect();
   }
 
-  /** A signal that is still on its way stands for the next one on its topic too. */
+  /** Signals that wait for the connection go out together, each topic once. */
   send(topic: string): void {
-    if (!this.#client || this.#sending.has(topic)) return;
-    this.#sending.add(topic);
-    const done = (): boolean => this.#sending.delete(topic);
-    this.#client.query('select pg_notify($1, $2)', [CHANNEL, this.#node + topic]).then(done, done);
+    this.#waiting.add(topic);
+    this.#flush();
   }
 
   async close(): Promise<void> {
     clearTimeout(this.#reconnect);
     const client = this.#client;
     this.#client = undefined;
+    this.#idle = false;
     await client?.end();
   }
 
@@ -48,6 +49,28 @@ export class PostgresSignals {
       if (payload.startsWith(this.#node)) return;
       for (const listener of this.#listeners) listener(payload.slice(this.#node.length));
     });
-    await Promise.all([client.connect(), client.query(`listen ${CHANNEL}`)]).catch(retry);
+    try {
+      await client.connect();
+      await client.query(`listen ${CHANNEL}`);
+      this.#resume(client);
+    } catch {
+      retry();
+    }
+  }
+
+  #flush(): void {
+    const client = this.#client;
+    if (!client || !this.#idle || this.#waiting.size === 0) return;
+    const payloads = [...this.#waiting].map((topic) => this.#node + topic);
+    this.#waiting.clear();
+    this.#idle = false;
+    const done = (): void => this.#resume(client);
+    client.query('select pg_notify($1, unnest($2::text[]))', [CHANNEL, payloads]).then(done, done);
+  }
+
+  #resume(client: pg.Client): void {
+    if (this.#client !== client) return;
+    this.#idle = true;
+    this.#flush();
   }
 }

@@ -10,6 +10,10 @@ export interface PostgresOptions {
 
 const POOL_SIZE = 8;
 const CONNECT_TIMEOUT_MS = 5000;
+/** The system's default is two hours, for which a query would wait on a server that has vanished. */
+const KEEP_ALIVE_MS = 10_000;
+/** A node that freezes or is cut off inside a transaction must not keep its locks from the others. */
+const END_ABANDONED_TRANSACTIONS = "set idle_in_transaction_session_timeout = '60s'";
 
 // Times and counts are `bigint` columns, and all far below 2^53.
 const types: pg.CustomTypesConfig = {
@@ -23,12 +27,13 @@ export function openPostgres(url: string, options: PostgresOptions = {}): Databa
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     statement_timeout: options.statementTimeoutMs,
     keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     types,
   };
   const connect = (): Kysely<unknown> => {
-    const pool = new pg.Pool({ ...settings, max: POOL_SIZE });
+    const pool = new pg.Pool({ ...settings, max: POOL_SIZE, onConnect });
     // A lost connection also fails its query, which is where it is handled. Unheard, the event would end the process.
-    pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    pool.on('error', () => {});
     return new Kysely({ dialect: new PostgresDialect({ pool }) });
   };
   const writer = connect();
@@ -47,4 +52,9 @@ export function openPostgres(url: string, options: PostgresOptions = {}): Databa
       await Promise.all([signals.close(), reader.destroy(), writer.destroy()]);
     },
   };
+}
+
+async function onConnect(client: pg.ClientBase): Promise<void> {
+  client.on('error', () => {});
+  await client.query(END_ABANDONED_TRANSACTIONS);
 }

@@ -17,6 +17,8 @@ const statements = new LRUCache<string, Sqlite.Statement>({
   sizeCalculation: (_, sql) => sql.length,
 });
 let connection: Sqlite.Database | undefined;
+/** Whether the caller has begun a transaction and not yet ended it. */
+let begun = false;
 
 function connect(): Sqlite.Database {
   const opened = new Sqlite(file, { readonly, timeout: 10_000 });
@@ -31,13 +33,19 @@ function connect(): Sqlite.Database {
 
 function run(sql: string, parameters: readonly unknown[]): Response {
   connection ??= connect();
-  // SQLite rolls back by itself on a full disk. A second rollback would fail, and hide that cause.
-  if (sql === 'rollback' && !connection.inTransaction) return { rows: [] };
+  // SQLite rolls back by itself on a full disk. The transaction's later statements would then each commit alone.
+  if (begun && !connection.inTransaction) {
+    if (sql !== 'rollback') return { error: { code: 'SQLITE_ABORT', message: 'The transaction was rolled back.' } };
+    begun = false;
+    return { rows: [] };
+  }
   const statement = statements.get(sql) ?? connection.prepare(sql);
   statements.set(sql, statement);
-  return statement.reader
+  const response = statement.reader
     ? { rows: statement.all(parameters) }
     : { rows: [], changes: statement.run(parameters).changes };
+  begun = connection.inTransaction;
+  return response;
 }
 
 parentPort?.on('message', (request: Request) => {
