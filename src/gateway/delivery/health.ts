@@ -18,9 +18,12 @@ export class Health {
   }
 
   /** Probes come from both ends of the queue in turn, in case it is only the oldest payloads that fail. */
-  startProbe(): 'oldest' | 'newest' {
-    this.#nextProbeAt = Date.now() + Math.min(FIRST_PROBE_MS * 2 ** this.#probes, LONGEST_PROBE_MS);
-    return this.#probes++ % 2 === 0 ? 'newest' : 'oldest';
+  get probesNewest(): boolean {
+    return this.#probes % 2 === 0;
+  }
+
+  probed(): void {
+    this.#nextProbeAt = Date.now() + Math.min(FIRST_PROBE_MS * 2 ** this.#probes++, LONGEST_PROBE_MS);
   }
 
   answered(): void {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../../json/error.js';
 import type { Context } from '../context.js';
 import type { Parcel } from '../message.js';
-import type { DeliveryJob, DeliveryResult } from '../store.js';
+import type { ClaimLimits, DeliveryJob, DeliveryResult } from '../store.js';
 import { Batcher } from '../work/batcher.js';
 import { persist } from '../work/persist.js';
 import { Pump } from '../work/pump.js';
@@ -80,7 +80,7 @@ export class Lane {
     }
 
     const limits = { count, bytes, leaseMs: this.#destination.timeout + LEASE_BEYOND_TIMEOUT_MS };
-    const jobs = await store.outbox.claim(this.#name, limits, probing ? this.#health.startProbe() : 'oldest');
+    const jobs = await (probing ? this.#claimProbe(limits) : store.outbox.claim(this.#name, limits, 'oldest'));
     for (const job of jobs) {
       const work = this.#deliver(job)
         .catch((error) => this.#storeFailed(error))
@@ -92,26 +92,29 @@ export class Lane {
     return false;
   }
 
+  async #claimProbe(limits: ClaimLimits): Promise<DeliveryJob[]> {
+    const { outbox } = this.#context.store;
+    const newest = this.#health.probesNewest ? await outbox.claim(this.#name, limits, 'newest') : [];
+    const jobs = newest.length > 0 ? newest : await outbox.claim(this.#name, limits, 'oldest');
+    if (jobs.length > 0) this.#health.probed();
+    return jobs;
+  }
+
   async #deliver(job: DeliveryJob): Promise<void> {
     let parcel: Parcel | undefined;
-    let result: DeliveryResult;
+    let attempt: Reply;
     try {
       parcel = job.open();
-      const reply = await this.#post(job, parcel);
-      result = { job, attempt: reply, ...nextStep(reply, job.failures, this.#destination.retry) };
-      if (this.#hangingUp && reply.httpStatus === undefined) {
-        result = {
-          job,
-          attempt: { ...reply, error: 'shutdown' },
-          status: 'pending',
-          failures: job.failures,
-          retryAfterMs: 0,
-        };
-      }
+      attempt = await this.#post(job, parcel);
     } catch (error) {
-      const attempt = { startedAt: Date.now(), durationMs: 0, error: describeError(error).code };
-      result = { job, attempt, status: 'quarantined', failures: job.failures };
+      // It keeps to the schedule: while a new key is rolled out, another node may be able to open it.
+      attempt = { startedAt: Date.now(), durationMs: 0, error: describeError(error).code };
     }
+    const { failures } = job;
+    const cutOff = this.#hangingUp && attempt.httpStatus === undefined;
+    const result: DeliveryResult = cutOff
+      ? { job, attempt: { ...attempt, error: 'shutdown' }, status: 'pending', failures, retryAfterMs: 0 }
+      : { job, attempt, ...nextStep(attempt, failures, this.#destination.retry) };
     await this.#settles.add(result);
     this.#announce(result, parcel);
   }

@@ -22,6 +22,12 @@ export interface Channel {
 type Gathered = Omit<Notice, 'link'>;
 
 const HELD = 'org.shiprtcl.payload.held';
+const DOWN = 'dev.driftgate.destination.down';
+const UP = 'dev.driftgate.destination.up';
+const OPPOSITES = new Map([
+  [DOWN, UP],
+  [UP, DOWN],
+]);
 const LONGEST_LOOK_AT_HOLDS_MS = 60_000;
 const POST_TIMEOUT_MS = 10_000;
 
@@ -57,6 +63,9 @@ export class Notifier {
   }
 
   see(event: AuditEvent): void {
+    // Of a destination that comes and goes, the last word must be its present state.
+    const opposite = OPPOSITES.get(event.type);
+    if (opposite) this.#gathered.delete(keyOf({ ...event, type: opposite }));
     if (this.#channel.events.includes(shortType(event.type))) this.#gather({ event, count: 1, since: Date.now() });
   }
 

@@ -9,12 +9,23 @@ export function metricsRoute(app: App, services: Services, admin: AdminAuth): vo
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   countSteps(registry, services);
-  const measureStore = storeGauges(registry, services);
+  const stored = new Registry();
+  const measureStore = storeGauges(stored, services);
+  const storeUp = new Gauge({
+    name: `${PREFIX}store_up`,
+    help: '0 if the store did not answer.',
+    registers: [registry],
+  });
 
   app.get('/metrics', { schema: { summary: 'Prometheus metrics' } }, async (request, reply) => {
     admin.require(request);
-    await measureStore();
-    return reply.type(registry.contentType).send(Buffer.from(await registry.metrics()));
+    // While the store is down, the node's own figures are wanted most. The store's are left out, not left stale.
+    const ofStore = await measureStore().then(
+      () => stored.metrics(),
+      () => '',
+    );
+    storeUp.set(ofStore ? 1 : 0);
+    return reply.type(registry.contentType).send(Buffer.from((await registry.metrics()) + ofStore));
   });
 }
 
@@ -72,6 +83,7 @@ function storeGauges(registry: Registry, { gateway }: Services): () => Promise<v
 
   return async () => {
     const [groups, destinations] = await Promise.all([gateway.reports.waiting(), gateway.destinations()]);
+    registry.resetMetrics();
     for (const status of ['received', 'held', 'quarantined']) waiting.set({ status }, 0);
     for (const { status, count } of groups) waiting.inc({ status }, count);
     oldestHold.set(secondsSince(groups.find(({ status }) => status === 'held')?.oldestAt));

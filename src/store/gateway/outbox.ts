@@ -5,7 +5,7 @@ import type { Keyring } from '../../keyring/keyring.js';
 import type { Database } from '../database/database.js';
 import type { Tables } from './schema.js';
 import { openParcel } from './sealing.js';
-import { claimRows, dueAfter, groupBy } from './work.js';
+import { AT_ONCE, claimRows, dueAfter, groupBy } from './work.js';
 
 type ClaimedRow = Omit<DeliveryJob, 'lease' | 'open'> & { parcel: Uint8Array };
 
@@ -25,7 +25,8 @@ export class SqlOutbox implements Outbox {
       lease,
       limits,
       order,
-      where: sql`and destination = ${destination}`,
+      // The newest is the last that nobody has tried: a retry that is due would otherwise stand before it.
+      where: sql`and destination = ${destination} ${order === 'newest' ? sql`and due_at = ${AT_ONCE}` : sql``}`,
       returning: sql`id, message_id as "messageId", size, attempts, failures, parcel`,
     });
     return rows.map(({ parcel, ...job }) => ({ ...job, lease, open: () => openParcel(this.#keyring, parcel) }));
@@ -45,32 +46,24 @@ export class SqlOutbox implements Outbox {
       ({ job, status, failures, retryAfterMs }) => `${job.lease} ${status} ${failures} ${retryAfterMs}`,
     );
 
-    await this.#database.sql.transaction().execute((transaction) => {
-      const updates = alike.map((group) => {
+    await this.#database.sql.transaction().execute(async (transaction) => {
+      for (const group of alike) {
         const [{ job, status, failures, retryAfterMs }] = group;
-        return transaction
+        const ids = group.map((result) => result.job.id);
+        const dueAt = dueAfter(this.#database, retryAfterMs);
+        await transaction
           .updateTable('deliveries')
-          .set({
-            status,
-            failures,
-            attempts: sql`attempts + 1`,
-            due_at: dueAfter(this.#database, retryAfterMs),
-            lease: null,
-          })
-          .where(
-            'id',
-            'in',
-            group.map((result) => result.job.id),
-          )
+          .set({ status, failures, attempts: sql`attempts + 1`, due_at: dueAt, lease: null })
+          .where('id', 'in', ids)
           .where('lease', '=', job.lease)
           .execute();
-      });
+      }
       // An attempt is recorded even when its lease was lost: the destination did get that request.
-      const record = transaction
+      await transaction
         .insertInto('attempts')
         .values(attempts)
-        .onConflict((conflict) => conflict.doNothing());
-      return Promise.all([...updates, record.execute()]);
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
     });
   }
 }
