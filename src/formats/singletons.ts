@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, setOwn } from '../json/json.js';
-import { segmentsOf, unescapeKey, WILDCARD } from '../json/pointer.js';
+import { isSpellingOf, segmentsOf, unescapeKey, WILDCARD } from '../json/pointer.js';
 
 /**
  * Unwraps, in place, the one-element arrays at these shape paths of an XML document (SHIPRTCL 3.4). A path below
@@ -15,8 +15,7 @@ type Paths = readonly (readonly string[])[];
 function unwrapBelow(element: Json, paths: Paths): void {
   if (paths.length === 0 || !isJsonObject(element)) return;
   for (const [key, member] of Object.entries(element)) {
-    const name = key.normalize('NFC');
-    const here = follow(paths, (segment) => unescapeKey(segment) === name);
+    const here = follow(paths, (segment) => isSpellingOf(key, unescapeKey(segment)));
     const inElements = follow(here, (segment) => segment === WILDCARD);
     if (!Array.isArray(member)) unwrapBelow(member, here);
     else if (member.length === 1 && here.some((rest) => rest.length === 0)) {

@@ -3,6 +3,9 @@ import { getOwn, isJsonObject, type Json, type JsonObject } from './json.js';
 /** The shape path segment for every element of an array, or every value of a map (SHIPRTCL 4.3). */
 export const WILDCARD = '~*';
 
+/** The most code units that one of text in NFC can be spelt with (UAX #15, section 9). */
+const MAX_DECOMPOSITION = 4;
+
 export function escapeKey(key: string): string {
   return key.replaceAll('~', '~0').replaceAll('/', '~1');
 }
@@ -44,6 +47,11 @@ export function resolvePointer(root: Json, pointer: string): Json | undefined {
 export function getNormalized(object: JsonObject, nfcKey: string): Json | undefined {
   const direct = getOwn(object, nfcKey);
   if (direct !== undefined) return direct;
-  const spelling = Object.keys(object).find((key) => key.normalize('NFC') === nfcKey);
+  const spelling = Object.keys(object).find((key) => isSpellingOf(key, nfcKey));
   return spelling === undefined ? undefined : object[spelling];
+}
+
+/** Whether a key, in NFC, is the given one. A long key is not normalized, as that can take quadratic time. */
+export function isSpellingOf(key: string, nfcKey: string): boolean {
+  return key.length <= MAX_DECOMPOSITION * nfcKey.length && key.normalize('NFC') === nfcKey;
 }

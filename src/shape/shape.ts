@@ -20,8 +20,18 @@ export function shapeOf(value: Json, mapHints: readonly string[] = []): Shape {
   return shapeOfNodes(new PathTrie(mapHints).walk(value));
 }
 
+/** Entries that a person may have edited, as the shape algorithm would give them: in NFC, merged and sorted. */
+export function normalizeShape(entries: Shape): Shape {
+  const masks = new Map<string, number>();
+  for (const entry of entries) {
+    const path = entry.path.normalize('NFC');
+    for (const type of entry.types) masks.set(path, (masks.get(path) ?? 0) | (1 << MARKERS.indexOf(type)));
+  }
+  return shapeOfNodes([...masks].map(([path, mask]) => ({ path, mask })));
+}
+
 /** The shape that a trie's latest walk found. */
-export function shapeOfNodes(nodes: readonly PathNode[]): Shape {
+export function shapeOfNodes(nodes: readonly Pick<PathNode, 'path' | 'mask'>[]): Shape {
   return nodes
     .map((node) => ({ node, key: codePointKey(node.path) }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
