@@ -1,12 +1,13 @@
 import { toPage } from '../json/page.js';
 import type { AuditEvent, EventStore } from './events.js';
 import type { Profile } from './guard/profile.js';
-import type { Place, StoredRule } from './rules/rule.js';
+import { freeze, type Place, type StoredRule } from './rules/rule.js';
 import {
   type Binding,
   type Change,
   changesRules,
   contractChanged,
+  outdatesCaches,
   REMEMBERED_REFUSALS,
   type RuleStore,
 } from './rules/rule-store.js';
@@ -26,6 +27,7 @@ export function createMemoryStore(): RuleStore {
   const rules = new Map<string, StoredRule>();
   const scopes = new Map<string, ScopeData>();
   const events = createMemoryEvents();
+  let epoch = 0;
 
   function at({ contract, scope }: Place): ScopeData {
     const key = JSON.stringify([contract, scope]);
@@ -43,7 +45,7 @@ export function createMemoryStore(): RuleStore {
 
   function apply(data: ScopeData, change: Change): void {
     const { create, update = [], bind, overrule } = change;
-    for (const stored of create ? [create.stored, ...update] : update) rules.set(stored.rule.id, stored);
+    for (const stored of create ? [create.stored, ...update] : update) rules.set(stored.rule.id, freeze(stored));
     if (overrule || update.length > 0) {
       for (const { fingerprint, ruleId, kind } of data.bindings.values()) {
         const goes = rules.get(ruleId)?.rule.state === 'retired' || (overrule && kind === 'absorbed');
@@ -52,10 +54,12 @@ export function createMemoryStore(): RuleStore {
     }
     if (bind) data.bindings.set(bind.fingerprint, bind);
     if (changesRules(change)) data.revision++;
+    if (outdatesCaches(change)) epoch++;
   }
 
   return {
     events,
+    epoch: async () => epoch,
     contractDigest: async (contract) => digests.get(contract),
     get: async (id) => rules.get(id),
 

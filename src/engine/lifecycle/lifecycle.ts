@@ -10,6 +10,7 @@ import type { Scope, View } from '../runtime/scope.js';
 /** Who makes a change. A rule file speaks for a person, but what it replaces is not refused: a revert brings it back. */
 export interface Author {
   readonly actor: string;
+  readonly reason?: string;
   readonly file?: StoredRule['file'];
 }
 
@@ -70,9 +71,9 @@ export function addition(
 
 /** Moves a rule to another state (SHIPRTCL 9.1). The view is that of its shape. */
 export function transition(scope: Scope, view: View, current: StoredRule, state: RuleState, author: Author): Decision {
-  const { actor, file } = author;
+  const { actor, reason, file } = author;
   const refused = state === 'retired' && !file;
-  const moved = move({ ...current, reviewed: true, refused, file: file ?? current.file }, state, actor);
+  const moved = move({ ...current, reviewed: true, refused, file: file ?? current.file }, state, actor, reason);
   const { rule } = moved.stored;
   const rebinds = state === 'active' ? view.ruleId !== rule.id : state !== 'retired' && view.ruleId === undefined;
   const moves = [moved, ...(state === 'active' ? displace(scope, view, moved.stored, author) : [])];

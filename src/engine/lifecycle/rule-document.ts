@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DriftgateError } from '../../json/error.js';
 import { checkFields, type Field } from '../../mapping/fields.js';
-import { fingerprintShape } from '../../shape/fingerprint.js';
+import { type Fingerprint, fingerprintOfShape } from '../../shape/fingerprint.js';
 import type { Shape } from '../../shape/shape.js';
 import { RULE_STATES, type Rule, type RuleState } from '../rules/rule.js';
 
@@ -20,6 +20,11 @@ export interface RuleDocument {
 }
 
 const marker = z.enum(['ARR', 'BOOL', 'MAP', 'NULL', 'NUM', 'OBJ', 'STR']);
+const shapeSchema = z
+  .array(z.object({ path: z.string().regex(/^(?:$|\/)/, 'must be a shape path'), types: z.array(marker).min(1) }), {
+    error: 'must be the shape of the payloads that the rule is for, as `driftgate rules draft` prints it',
+  })
+  .min(1);
 
 // What a reviewer is shown may be left in a file. It is passed over, but a misspelt member is not.
 const documentSchema = z.strictObject({
@@ -33,31 +38,38 @@ const documentSchema = z.strictObject({
   provenance: z.object({ notes: z.array(z.string()).optional() }).optional(),
   fields: z.unknown().optional(),
   inferredCasts: z.array(z.string()).optional(),
-  shape: z
-    .array(z.object({ path: z.string(), types: z.array(marker).min(1) }), {
-      error: 'must be the shape of the payloads that the rule is for, as `driftgate rules draft` prints it',
-    })
-    .min(1),
+  shape: shapeSchema,
   basedOn: z.unknown().optional(),
   links: z.unknown().optional(),
   objections: z.unknown().optional(),
 });
 
 export function checkRuleDocument(input: unknown): RuleDocument {
-  const parsed = documentSchema.safeParse(input);
-  if (!parsed.success) {
-    throw new DriftgateError('invalid_rule', 'This is not a rule document. `driftgate rules draft` prints one.', {
-      details: parsed.error.issues.map(({ path, message }) => ({
-        path: path.map((key) => `/${String(key)}`).join(''),
-        message,
-      })),
-    });
-  }
-  const { $schema, basedOn, links, objections, ...document } = parsed.data;
+  const { $schema, basedOn, links, objections, ...document } = check(documentSchema, input, 'a rule document');
   const fields = checkFields(document.fields, { extensions: document.shiprtcl !== '0.1' });
   // The fingerprint follows from the shape, also when a person has edited that.
-  const { id: source, shape } = fingerprintShape(document.shape);
+  const { id: source, shape } = checkShape(document.shape);
   return { ...document, source, shape, fields };
+}
+
+/** Brings a shape that a person may have edited into canonical order, and gives its fingerprint. */
+export function checkShape(input: unknown): Fingerprint {
+  const entries = check(shapeSchema, input, 'a shape').map(({ path, types }) => ({
+    path: path.normalize('NFC'),
+    types: [...new Set(types)].sort(),
+  }));
+  return fingerprintOfShape(entries.sort((a, b) => Buffer.compare(Buffer.from(a.path), Buffer.from(b.path))));
+}
+
+function check<Value>(schema: z.ZodType<Value>, input: unknown, kind: string): Value {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  throw new DriftgateError('invalid_rule', `This is not ${kind}. \`driftgate rules draft\` prints one.`, {
+    details: parsed.error.issues.map(({ path, message }) => ({
+      path: path.map((key) => `/${String(key)}`).join(''),
+      message,
+    })),
+  });
 }
 
 /** A rule as it goes into a file, with the fields above the long shape. */

@@ -1,9 +1,10 @@
 import { formatOf } from '../../formats/media-type.js';
 import { type Payload, readPayload } from '../../formats/payload.js';
+import type { Field } from '../../mapping/fields.js';
 import type { Fingerprint } from '../../shape/fingerprint.js';
 import type { Sample } from '../result.js';
 import type { Scope } from '../runtime/scope.js';
-import { expectedHeaders, sharesHeader } from './tables.js';
+import { columnsRead, expectedHeaders, sharesHeader } from './tables.js';
 
 export interface ReadLimits {
   readonly maxBytes?: number;
@@ -20,10 +21,15 @@ export interface Arrival {
 
 const TABLE_FORMATS = new Set<string | undefined>(['csv', 'tsv', 'xlsx']);
 
-/** Only a table gives a promise, since finding its header takes the scope's rules. */
-export function readArrival(scope: Scope, sample: Sample, limits: ReadLimits): Arrival | Promise<Arrival> {
+/** Only a table gives a promise, since finding its header takes the scope's rules, and the `fields` to try. */
+export function readArrival(
+  scope: Scope,
+  sample: Sample,
+  limits: ReadLimits,
+  fields?: readonly Field[],
+): Arrival | Promise<Arrival> {
   const format = sample.payload?.format ?? formatOf(sample.mediaType);
-  if (TABLE_FORMATS.has(format)) return readTableArrival(scope, sample, limits);
+  if (TABLE_FORMATS.has(format)) return readTableArrival(scope, sample, limits, fields);
 
   const { contract, recognizer } = scope.shared;
   const { singletons } = contract;
@@ -34,10 +40,16 @@ export function readArrival(scope: Scope, sample: Sample, limits: ReadLimits): A
   return { payload, fingerprint: recognizer.identify(payload.value), unnamed: false };
 }
 
-async function readTableArrival(scope: Scope, sample: Sample, limits: ReadLimits): Promise<Arrival> {
+async function readTableArrival(
+  scope: Scope,
+  sample: Sample,
+  limits: ReadLimits,
+  fields: readonly Field[] = [],
+): Promise<Arrival> {
   const { contract, recognizer } = scope.shared;
   const expected = [
     ...expectedHeaders(contract.schema, await scope.knownRules()),
+    ...columnsRead(fields),
     ...(sample.table?.expectedHeaders ?? []),
   ];
   const table = { ...sample.table, expectedHeaders: expected };

@@ -1,5 +1,5 @@
-import { checkFields } from '../../mapping/fields.js';
-import type { PreviewInput, Resolution, Result } from '../result.js';
+import type { Field } from '../../mapping/fields.js';
+import type { Resolution, Result } from '../result.js';
 import { authorRule } from '../rules/authoring.js';
 import type { StoredRule } from '../rules/rule.js';
 import type { Scope, View } from '../runtime/scope.js';
@@ -10,12 +10,16 @@ import { plan } from './plan.js';
 import { isProvisional } from './resolve.js';
 
 /** What `process` would give, or what the given fields would. It asks no model, and stores and emits nothing. */
-export async function preview(scope: Scope, arrival: Arrival, input: PreviewInput): Promise<Result> {
+export async function preview(
+  scope: Scope,
+  arrival: Arrival,
+  fields?: readonly Field[],
+  inferredCasts?: readonly string[],
+): Promise<Result> {
   const rejected = rejectRows(arrival);
   if (rejected) return rejected;
   const view = await scope.view(arrival.fingerprint.id);
-  const [stored, resolution] =
-    input.fields === undefined ? select(scope, view, arrival) : imagine(scope, arrival, input);
+  const [stored, resolution] = fields ? imagine(scope, arrival, fields, inferredCasts) : select(scope, view, arrival);
   const trial = scope.prepare(view, stored).run(arrival.payload);
   const verdict = isProvisional(stored) ? judge(scope, view, stored.rule, trial) : undefined;
   return decide(scope, arrival, { ...stored, rule: { ...stored.rule, ...verdict } }, resolution, trial);
@@ -30,9 +34,12 @@ function select(scope: Scope, view: View, arrival: Arrival): [StoredRule, Resolu
   return [next.step === 'join' ? next.stored : next.draft.stored, 'synthesized'];
 }
 
-function imagine(scope: Scope, { fingerprint }: Arrival, input: PreviewInput): [StoredRule, Resolution] {
-  const fields = checkFields(input.fields, { extensions: true });
+function imagine(
+  scope: Scope,
+  { fingerprint }: Arrival,
+  fields: readonly Field[],
+  inferredCasts?: readonly string[],
+): [StoredRule, Resolution] {
   const { id: source, shape } = fingerprint;
-  const { inferredCasts } = input;
   return [authorRule(scope.place, { id: 'preview', source, shape, fields, inferredCasts, actor: 'preview' }), 'hit'];
 }

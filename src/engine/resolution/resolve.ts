@@ -30,7 +30,17 @@ export interface ResolveOptions {
 }
 
 /** Selects the rule for a payload, and stores what that takes (SHIPRTCL 7.1 to 7.3). */
-export function resolve(scope: Scope, arrival: Arrival, options: ResolveOptions): Promise<Resolved | Delay | Question> {
+export function resolve(
+  scope: Scope,
+  arrival: Arrival,
+  options?: Pick<ResolveOptions, 'answer'>,
+): Promise<Resolved | Delay>;
+export function resolve(scope: Scope, arrival: Arrival, options: ResolveOptions): Promise<Resolved | Delay | Question>;
+export function resolve(
+  scope: Scope,
+  arrival: Arrival,
+  options: ResolveOptions = {},
+): Promise<Resolved | Delay | Question> {
   return scope.inTurn(async () => {
     const cached = scope.cached(arrival.fingerprint.id);
     if (cached && !isProvisional(cached.stored)) return { bound: cached, resolution: 'hit' };
@@ -58,7 +68,7 @@ async function tryResolve(
     return stored && hit(scope, view, arrival, stored);
   }
   const isFlood = scope.shared.limits.isFlood(scope.place, arrival.fingerprint.id);
-  const suggestion = answer?.basis === basisOf(view.rules) ? answer.suggestion : undefined;
+  const suggestion = answer && answer.basis === basisOf(view.rules) ? answer.suggestion : undefined;
   const next = plan(scope, view, arrival, suggestion);
 
   if (next.step === 'reject') return { bound: scope.prepare(view, next.stored), resolution: 'absorbed' };
@@ -69,7 +79,7 @@ async function tryResolve(
 
   const waiting = next.draft.stored.rule.state === 'active' ? 0 : view.rules.filter(isWaiting).length;
   const delay = answer ? undefined : scope.shared.limits.startSynthesis(scope.place, waiting);
-  return delay ?? create(scope, view, next.draft);
+  return delay ?? create(scope, view, next.draft, answer !== undefined);
 }
 
 async function hit(scope: Scope, view: View, arrival: Arrival, stored: StoredRule): Promise<Resolved | undefined> {
@@ -119,12 +129,13 @@ async function join(
   return { bound: scope.remember(view, fingerprint, waiting), resolution: 'synthesized' };
 }
 
-async function create(scope: Scope, view: View, draft: Draft): Promise<Resolved | undefined> {
+async function create(scope: Scope, view: View, draft: Draft, wasAwaited: boolean): Promise<Resolved | undefined> {
   const { stored } = draft;
   const committed = await scope.commit({
     revision: view.revision,
     create: { stored, contractDigest: scope.shared.digest },
     bind: { fingerprint: stored.rule.source, ruleId: stored.rule.id, kind: 'own' },
+    ...(wasAwaited && { revisit: [] }),
     events: [detected(scope, view, draft), ruleCreated(stored.rule)],
   });
   return committed ? { bound: scope.remember(view, stored.rule.source, stored), resolution: 'synthesized' } : undefined;

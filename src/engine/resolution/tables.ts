@@ -14,9 +14,12 @@ const MAX_ROW_PROBLEMS = 100;
 export function expectedHeaders(schema: Schema, rules: readonly StoredRule[]): string[] {
   const columns = rules
     .filter(({ rule, blind }) => rule.state === 'active' && !blind)
-    .flatMap(({ rule }) => [...rule.shape.map(({ path }) => path), ...flatten(rule.fields).map(({ source }) => source)])
-    .flatMap((path) => columnOf(path) ?? []);
+    .flatMap(({ rule }) => [...rule.shape.flatMap(({ path }) => columnOf(path) ?? []), ...columnsRead(rule.fields)]);
   return [...new Set([...namesIn(schema), ...columns])];
+}
+
+export function columnsRead(fields: readonly Field[]): string[] {
+  return flatten(fields).flatMap(({ source }) => columnOf(source) ?? []);
 }
 
 export function sharesHeader(table: Table, expected: readonly string[]): boolean {

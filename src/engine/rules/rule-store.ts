@@ -29,7 +29,7 @@ export interface Change {
   readonly bind?: Binding;
   /** A person's word: `bind` replaces an earlier binding, and every absorbed shape is resolved afresh. */
   readonly overrule?: boolean;
-  /** More rules whose waiting messages deserve another try. */
+  /** More rules whose waiting messages deserve another try. Even when empty, so do those that wait for any rule. */
   readonly revisit?: readonly string[];
   readonly events: readonly AuditEvent[];
 }
@@ -46,6 +46,8 @@ export const REMEMBERED_REFUSALS = 200;
 /** Where the engine keeps what must outlast it. Any number of engines may share one. */
 export interface RuleStore {
   readonly events: EventStore;
+  /** Rises with each change that outdates what engines have cached. */
+  epoch(): Promise<number>;
   /** The digest that the contract had when a rule first referred to it. */
   contractDigest(contract: string): Promise<string | undefined>;
   lookup(place: Place, fingerprint: string): Promise<Lookup>;
@@ -62,9 +64,9 @@ export interface RuleStore {
   saveProfile(place: Place, profile: Profile): Promise<void>;
 }
 
-/** Whether what some engine has cached may be wrong after this change. */
-export function outdatesCaches({ update = [], overrule = false }: Change): boolean {
-  return overrule || update.length > 0;
+/** Whether what some engine has cached, or has decided and not settled yet, may be wrong after this change. */
+export function outdatesCaches({ update = [], overrule = false, revisit }: Change): boolean {
+  return overrule || update.length > 0 || revisit !== undefined;
 }
 
 export function changesRules({ create, update = [] }: Change): boolean {

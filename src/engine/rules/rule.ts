@@ -93,6 +93,14 @@ export function isWaiting({ rule }: StoredRule): boolean {
   return rule.state === 'proposed' || rule.state === 'shadow';
 }
 
+/** Callers are handed the cached rules themselves, and must not be able to change them. */
+export function freeze<T>(value: T): T {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
+    Object.values(Object.freeze(value)).forEach(freeze);
+  }
+  return value;
+}
+
 function newRuleId(): string {
   return `rule_${randomBytes(10).toString('hex')}`;
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { emptyProfile } from '../guard/profile.js';
-import type { Place, StoredRule } from '../rules/rule.js';
+import { freeze, type Place, type StoredRule } from '../rules/rule.js';
 import { type Change, changesRules, type Lookup, outdatesCaches, type RuleStore } from '../rules/rule-store.js';
 import type { ContractState } from './contract-state.js';
 import type { EventLog } from './event-log.js';
@@ -114,12 +114,4 @@ export class Scope {
     this.#monitor ??= new Monitor(this.place, profile, this.store, this.events);
     return this.#monitor;
   }
-}
-
-/** Callers are handed the cached rules themselves, and must not be able to change them. */
-function freeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
-    Object.values(Object.freeze(value)).forEach(freeze);
-  }
-  return value;
 }

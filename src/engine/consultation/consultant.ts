@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DriftgateError, describeError } from '../../json/error.js';
+import { verifyAnswer } from '../../synthesis/model-answer.js';
+import type { Arrival } from '../resolution/arrival.js';
+import { type Draft, isMapTable, type Suggestion } from '../resolution/draft.js';
+import { type Question, type Resolved, resolve } from '../resolution/resolve.js';
+import { isWaiting } from '../rules/rule.js';
+import type { Delay } from '../runtime/drift-limits.js';
+import type { Scope } from '../runtime/scope.js';
+import { DEFAULT_TIMEOUT_MS, type SynthesisRequest, type Synthesizer } from '../synthesizer.js';
+import { mergeAnswer } from './merge.js';
+import { countRedacted, needsModel, openTargets, requestFor } from './question.js';
+
+const ASKING: Delay = { reason: 'A model is being asked about this shape.', retryAfterMs: 1000 };
+const CLOSING: Delay = { reason: 'The engine closed while a model was being asked.', retryAfterMs: 1000 };
+const MAX_OPEN_QUESTIONS = 8;
+/** The claim outlasts the model's time by what storing the rule may take. */
+const CLAIM_MARGIN_MS = 5000;
+const POLL_MS = 100;
+
+/** Resolves shapes with a model's help. One question a shape serves every payload, and every node of the store. */
+export class Consultant {
+  readonly #synthesizer: Synthesizer;
+  readonly #timeoutMs: number;
+  readonly #open = new Map<string, Promise<Resolved | Delay>>();
+  readonly #closing = new AbortController();
+
+  constructor(synthesizer: Synthesizer) {
+    this.#synthesizer = synthesizer;
+    this.#timeoutMs = synthesizer.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  async resolve(scope: Scope, arrival: Arrival, wait: boolean): Promise<Resolved | Delay> {
+    const key = JSON.stringify([scope.place, arrival.fingerprint.id]);
+    for (; !this.#closing.signal.aborted; await sleep(POLL_MS)) {
+      const outcome = await this.#try(key, scope, arrival, wait);
+      if (outcome !== ASKING || !wait) return outcome;
+    }
+    return CLOSING;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#open.values());
+  }
+
+  async #try(key: string, scope: Scope, arrival: Arrival, wait: boolean): Promise<Resolved | Delay> {
+    if (this.#open.has(key)) return ASKING;
+    const outcome = await this.#resolveOrAsk(scope, arrival);
+    if (!('draft' in outcome)) return outcome;
+    if (this.#open.has(key) || this.#open.size >= MAX_OPEN_QUESTIONS) return ASKING;
+
+    const consultation = this.#consult(scope, arrival).finally(() => this.#open.delete(key));
+    this.#open.set(key, consultation);
+    if (wait) return consultation;
+    // If the store fails meanwhile, the payload's next try asks again.
+    consultation.catch(() => {});
+    return ASKING;
+  }
+
+  #resolveOrAsk(scope: Scope, arrival: Arrival): Promise<Resolved | Delay | Question> {
+    const wantsModel = (draft: Draft): boolean =>
+      !isMapTable(scope, arrival) && needsModel(draft, scope.shared.policy.threshold);
+    return resolve(scope, arrival, { wantsModel });
+  }
+
+  async #consult(scope: Scope, arrival: Arrival): Promise<Resolved | Delay> {
+    const release = await scope.store.claim(scope.place, arrival.fingerprint.id, this.#timeoutMs + CLAIM_MARGIN_MS);
+    if (!release) return ASKING;
+    try {
+      // Another node may have finished between the first look and the claim.
+      const question = await this.#resolveOrAsk(scope, arrival);
+      if (!('draft' in question)) return question;
+      const delay = scope.shared.limits.startSynthesis(scope.place, question.view.rules.filter(isWaiting).length);
+      if (delay) return delay;
+      const answer = { suggestion: await this.#suggest(scope, question), basis: question.draft.stored.basis };
+      if (this.#closing.signal.aborted) return CLOSING;
+      return await resolve(scope, arrival, { answer });
+    } finally {
+      await release();
+    }
+  }
+
+  /** A model that fails leaves the deterministic proposal, with a note of why. */
+  async #suggest({ shared }: Scope, { draft, view }: Question): Promise<Suggestion> {
+    const { proposal } = draft;
+    const { shape } = draft.stored.rule;
+    const { schema } = shared.contract;
+    const open = openTargets(proposal, shared.policy.threshold);
+    const asked = `A model was asked. Key names redacted from its request: ${countRedacted(shape)}.`;
+    try {
+      const fields = verifyAnswer(await this.#ask(requestFor(shape, schema, proposal, open)), shape, schema);
+      const repaired = view.rules.find(({ rule }) => rule.id === proposal.basedOn)?.rule.fields ?? [];
+      const merged = mergeAnswer(proposal, fields, open, repaired);
+      if (merged) return { proposal: merged, model: this.#synthesizer.name ?? 'custom', notes: [asked] };
+      return { proposal, notes: [asked, 'The model filled none of the open targets.'] };
+    } catch (error) {
+      const { code, message } = describeError(error);
+      return { proposal, notes: [asked, code === 'internal_error' ? `The model failed. ${message}` : message] };
+    }
+  }
+
+  /** The time-out holds also for a synthesizer that ignores its signal. */
+  async #ask(request: SynthesisRequest): Promise<unknown> {
+    const asking = new AbortController();
+    const signal = AbortSignal.any([asking.signal, this.#closing.signal]);
+    const timeUp = sleep(this.#timeoutMs, undefined, { signal }).then(() => {
+      throw new DriftgateError('model_timeout', `The model gave no answer within ${this.#timeoutMs} ms.`);
+    });
+    try {
+      return await Promise.race([timeUp, (async () => this.#synthesizer.synthesize(request, signal))()]);
+    } finally {
+      asking.abort();
+    }
+  }
+}

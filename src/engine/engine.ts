@@ -1,0 +1,140 @@
+import type { Contract } from '../contract/contract.js';
+import type { Page } from '../json/page.js';
+import { checkFields } from '../mapping/fields.js';
+import { Consultant } from './consultation/consultant.js';
+import type { AuditEvent, EventFilter } from './events.js';
+import { requireRule } from './lifecycle/lifecycle.js';
+import { loadRule } from './lifecycle/load-rule.js';
+import { addRule, moveRule, type NewRule } from './lifecycle/requests.js';
+import { checkRuleDocument } from './lifecycle/rule-document.js';
+import { createMemoryStore } from './memory-store.js';
+import type { Policies } from './policy.js';
+import { type Arrival, type ReadLimits, readArrival } from './resolution/arrival.js';
+import { announceQuarantine, conclude, postpone, rejectRows } from './resolution/decide.js';
+import { preview } from './resolution/preview.js';
+import { isProvisional, resolve } from './resolution/resolve.js';
+import type { PreviewInput, ProcessInput, Result } from './result.js';
+import type { Rule, RuleState, Transition } from './rules/rule.js';
+import type { RuleFilter, RuleStore } from './rules/rule-store.js';
+import { type EventListener, EventLog } from './runtime/event-log.js';
+import { Registry } from './runtime/registry.js';
+import type { Scope } from './runtime/scope.js';
+import type { Synthesizer } from './synthesizer.js';
+
+export interface EngineOptions {
+  readonly contracts: readonly Contract[];
+  /** Without one, rules last as long as the process. */
+  readonly store?: RuleStore;
+  readonly policy?: Policies;
+  /** Asked about what repair and matching leave open. */
+  readonly synthesizer?: Synthesizer;
+  readonly onEvent?: EventListener;
+  readonly limits?: ReadLimits;
+}
+
+export interface Engine {
+  readonly contracts: readonly Contract[];
+  /** Translates one payload, making a rule for it if need be. Throws only if the body cannot be read or the store fails. */
+  process(contractId: string, input: ProcessInput): Promise<Result>;
+  /** What `process` would give, or what the given fields would. It asks no model, and stores and emits nothing. */
+  preview(contractId: string, input: PreviewInput): Promise<Result>;
+  /** Adds a person's rule, in the place of the one that its shape had. */
+  addRule(contractId: string, rule: NewRule): Promise<Rule>;
+  /** Loads a rule file's document. Loading it again changes nothing, and never revives a rule that a person retired. */
+  loadRule(document: unknown, options?: { actor?: string; scope?: string }): Promise<Rule | undefined>;
+  transition(ruleId: string, state: RuleState, actor: string, reason?: string): Promise<Rule>;
+  getRule(ruleId: string): Promise<Rule | undefined>;
+  /** Newest first. */
+  listRules(filter?: Partial<RuleFilter>): Promise<Page<Rule>>;
+  /** A rule's changes of state, oldest first. */
+  history(ruleId: string): Promise<readonly Transition[]>;
+  /** Newest first. */
+  listEvents(filter?: Partial<EventFilter>): Promise<Page<AuditEvent>>;
+  /** Drops what is cached if the store's epoch has moved. Engines that share a store call it before each batch. */
+  sync(epoch: number): void;
+  /** Ends open questions to the model, and saves events and profiles. The store stays open. */
+  close(): Promise<void>;
+}
+
+const PAGE_SIZE = 100;
+
+/**
+ * @example
+ * const engine = await createEngine({ contracts: [payments] });
+ * const { status, output } = await engine.process('payments.v1', { body, mediaType: 'application/json' });
+ */
+export async function createEngine(options: EngineOptions): Promise<Engine> {
+  const { store = createMemoryStore(), policy = {}, limits = {} } = options;
+  const events = new EventLog(store.events, options.onEvent);
+  const registry = new Registry(options.contracts, policy, store, events);
+  const consultant = options.synthesizer && new Consultant(options.synthesizer);
+  let syncedEpoch: number | undefined;
+  await registry.verifyContracts();
+
+  async function processDrift(scope: Scope, arrival: Arrival, wait: boolean): Promise<Result> {
+    const outcome = await (consultant?.resolve(scope, arrival, wait) ?? resolve(scope, arrival));
+    return 'bound' in outcome
+      ? conclude(scope, arrival, outcome.bound, outcome.resolution)
+      : postpone(arrival, outcome);
+  }
+
+  return {
+    contracts: registry.contracts,
+
+    async process(contractId, input) {
+      const scope = registry.scope(contractId, input.scope);
+      const read = readArrival(scope, input, limits);
+      const arrival = read instanceof Promise ? await read : read;
+      const rejected = rejectRows(arrival);
+      if (rejected) {
+        announceQuarantine(scope, rejected);
+        return rejected;
+      }
+      const bound = scope.cached(arrival.fingerprint.id);
+      if (bound && !isProvisional(bound.stored)) return conclude(scope, arrival, bound, 'hit');
+      return processDrift(scope, arrival, input.wait ?? true);
+    },
+
+    async preview(contractId, input) {
+      const scope = registry.scope(contractId, input.scope);
+      const fields = input.fields === undefined ? undefined : checkFields(input.fields, { extensions: true });
+      return preview(scope, await readArrival(scope, input, limits, fields), fields, input.inferredCasts);
+    },
+
+    async addRule(contractId, rule) {
+      const replaced = rule.replaces === undefined ? undefined : await requireRule(store, rule.replaces);
+      return addRule(registry.scope(contractId, rule.scope ?? replaced?.rule.scope), rule, limits);
+    },
+
+    async loadRule(input, { actor = 'file', scope } = {}) {
+      const document = checkRuleDocument(input);
+      return loadRule(registry.scope(document.contract, scope ?? document.scope), document, actor);
+    },
+
+    async transition(ruleId, state, actor, reason) {
+      const { rule } = await requireRule(store, ruleId);
+      return moveRule(registry.scope(rule.contract, rule.scope), rule, state, actor, reason);
+    },
+
+    getRule: async (ruleId) => (await store.get(ruleId))?.rule,
+    history: async (ruleId) => (await requireRule(store, ruleId)).history,
+    listEvents: (filter) => events.list({ ...filter, limit: filter?.limit ?? PAGE_SIZE }),
+
+    async listRules(filter) {
+      const { items, nextCursor } = await store.list({ ...filter, limit: filter?.limit ?? PAGE_SIZE });
+      return { items: items.map(({ rule }) => rule), nextCursor };
+    },
+
+    sync(epoch) {
+      if (epoch === syncedEpoch) return;
+      syncedEpoch = epoch;
+      for (const scope of registry.scopesInUse()) scope.forget();
+    },
+
+    async close() {
+      await consultant?.close();
+      await Promise.all(registry.scopesInUse().map((scope) => scope.close()));
+      await events.flush();
+    },
+  };
+}
