@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Engine } from '../engine/engine.js';
+import { checkRuleDocument, type RuleDocument } from '../engine/lifecycle/rule-document.js';
+import { diffFields } from '../engine/rules/mappings.js';
+import { DEFAULT_SCOPE } from '../engine/rules/rule.js';
+import { mediaTypeOfFile } from '../formats/media-type.js';
+import { parse } from '../formats/parse.js';
+import { DriftgateError } from '../json/error.js';
+
+export interface RuleFile {
+  readonly file: string;
+  readonly document: RuleDocument;
+}
+
+type ScopesOf = (contractId: string) => readonly string[];
+
+const RULE_FILE = /^[^.].*\.(?:json|ya?ml)$/i;
+
+/** Reads rule files. A folder stands for the JSON and YAML files in it, in order of name. */
+export function readRuleFiles(paths: readonly string[]): RuleFile[] {
+  return paths.flatMap(filesAt).map((file) => {
+    try {
+      const document = checkRuleDocument(parse(readFileSync(file), mediaTypeOfFile(file) ?? 'application/json'));
+      return { file, document };
+    } catch (error) {
+      throw inFile(file, error);
+    }
+  });
+}
+
+/** The scopes that a rule file is for: the one that it names, or else each in which a route uses its contract. */
+export function scopesFor({ contract, scope = DEFAULT_SCOPE }: RuleDocument, scopesOf: ScopesOf): readonly string[] {
+  const used = scopesOf(contract);
+  return scope === DEFAULT_SCOPE && used.length > 0 && !used.includes(scope) ? used : [scope];
+}
+
+/** Makes the engine agree with the rule files. All are read and compared before any is loaded. */
+export async function loadRuleFiles(engine: Engine, paths: readonly string[], scopesOf: ScopesOf): Promise<void> {
+  const entries = readRuleFiles(paths).flatMap(({ file, document }) =>
+    scopesFor(document, scopesOf).map((scope) => ({ file, document: { ...document, scope } })),
+  );
+  for (const entry of entries) refuseRivals(entry, entries);
+  for (const { file, document } of entries) {
+    try {
+      await engine.loadRule(document, { actor: `file:${basename(file)}` });
+    } catch (error) {
+      throw inFile(file, error);
+    }
+  }
+}
+
+function filesAt(path: string): string[] {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found) throw new DriftgateError('file_not_found', `${path}: There is no such file.`);
+  if (!found.isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => RULE_FILE.test(name));
+  return names.sort().map((name) => join(path, name));
+}
+
+/** Two files for one shape, or with one id, would replace each other on every start. */
+function refuseRivals({ file, document }: RuleFile, all: readonly RuleFile[]): void {
+  const rival = all.find(({ document: other }) => {
+    if (other.contract !== document.contract || other.scope !== document.scope) return false;
+    if (other.source !== document.source) return other.id !== undefined && other.id === document.id;
+    const states = [other.state ?? 'active', document.state ?? 'active'];
+    return diffFields(other.fields, document.fields).length > 0 ? !states.includes('retired') : states[0] !== states[1];
+  });
+  if (!rival) return;
+  const clash = rival.document.source === document.source ? 'are different rules for one shape' : 'have the same id';
+  throw new DriftgateError('invalid_rule', `${file} and ${rival.file} ${clash}. Remove or change one of them.`);
+}
+
+function inFile(file: string, error: unknown): unknown {
+  if (!(error instanceof DriftgateError)) return error;
+  return new DriftgateError(error.code, `${file}: ${error.message}`, { details: error.details });
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import type { Place, StoredRule } from '../../engine/rules/rule.js';
+import { type Change, outdatesCaches, REMEMBERED_REFUSALS, type RuleStore } from '../../engine/rules/rule-store.js';
+import { toPage } from '../../json/page.js';
+import type { Keyring } from '../../keyring/keyring.js';
+import { type Database, withTables } from '../database/database.js';
+import { createAuditStore } from './audit-store.js';
+import { inPlace, writeChange } from './commit.js';
+import { raiseEpoch, readEpoch } from './epoch.js';
+import type { Tables } from './schema.js';
+
+export interface RuleStoreHooks {
+  /** Runs in the transaction that changes the rules, once the epoch is raised. */
+  onRulesChanged?(transaction: Database, change: Place & { readonly ruleIds: readonly string[] }): Promise<unknown>;
+  afterCommit?(): void;
+}
+
+/** Takes a database that has `rulesSchema`. */
+export function createRuleStore(database: Database, keyring: Keyring, hooks: RuleStoreHooks = {}): RuleStore {
+  const { sql: db, reader, now } = withTables<Tables>(database);
+  const open = <Value>(sealed: Uint8Array): Value => JSON.parse(keyring.open(sealed).toString());
+  const openRule = ({ body }: { body: Uint8Array }): StoredRule => open(body);
+
+  async function store(transaction: Database, place: Place, change: Change): Promise<boolean> {
+    if (!(await writeChange(withTables<Tables>(transaction).sql, keyring, place, change))) return false;
+    await createAuditStore(transaction).append(change.events);
+    if (outdatesCaches(change)) {
+      const ruleIds = [...(change.update ?? []).map(({ rule }) => rule.id), ...(change.revisit ?? [])];
+      await raiseEpoch(transaction);
+      await hooks.onRulesChanged?.(transaction, { contract: place.contract, scope: place.scope, ruleIds });
+    }
+    return true;
+  }
+
+  return {
+    events: createAuditStore(database),
+    epoch: () => readEpoch(database),
+
+    async contractDigest(id) {
+      return (await db.selectFrom('rule_contracts').select('digest').where('id', '=', id).executeTakeFirst())?.digest;
+    },
+
+    async lookup(place, fingerprint) {
+      const binding = db.selectFrom('rule_bindings').select('rule_id').where(inPlace(place));
+      const row = await db
+        .selectFrom('rule_scopes')
+        .select(['revision', 'shapes', binding.where('fingerprint', '=', fingerprint).as('ruleId')])
+        .where(inPlace(place))
+        .executeTakeFirst();
+      return { revision: row?.revision ?? 0, shapes: row?.shapes ?? 0, ruleId: row?.ruleId ?? undefined };
+    },
+
+    async load(place) {
+      const rules = db.selectFrom('rules').select('body').where(inPlace(place)).orderBy('position', 'desc');
+      const current = await rules.where('state', '<>', 'retired').execute();
+      const refused = await rules.where('refused', '=', 1).limit(REMEMBERED_REFUSALS).execute();
+      return [...current, ...refused].map(openRule);
+    },
+
+    async get(id) {
+      const row = await db.selectFrom('rules').select('body').where('id', '=', id).executeTakeFirst();
+      return row && openRule(row);
+    },
+
+    async list({ contract, scope, states, limit, cursor }) {
+      if (states?.length === 0) return { items: [], nextCursor: null };
+      let query = reader.selectFrom('rules').select('body');
+      if (contract !== undefined) query = query.where('contract', '=', contract);
+      if (scope !== undefined) query = query.where('scope', '=', scope);
+      if (states !== undefined) query = query.where('state', 'in', states);
+      if (cursor !== undefined) {
+        query = query.where('position', '<', reader.selectFrom('rules').select('position').where('id', '=', cursor));
+      }
+      const rows = await query
+        .orderBy('position', 'desc')
+        .limit(limit + 1)
+        .execute();
+      return toPage(rows.map(openRule), limit, ({ rule }) => rule.id);
+    },
+
+    async commit(place, change) {
+      const stored = await database.sql.transaction().execute((sql) => store({ ...database, sql }, place, change));
+      if (stored && outdatesCaches(change)) hooks.afterCommit?.();
+      return stored;
+    },
+
+    async claim({ contract, scope }, fingerprint, ttlMs) {
+      const lease = { token: randomUUID(), expires_at: sql<number>`${now} + ${ttlMs}` };
+      const taken = await db
+        .insertInto('rule_claims')
+        .values({ contract, scope, fingerprint, ...lease })
+        .onConflict((conflict) =>
+          conflict
+            .columns(['contract', 'scope', 'fingerprint'])
+            .doUpdateSet(lease)
+            .where('rule_claims.expires_at', '<=', now),
+        )
+        .returning('token')
+        .execute();
+      if (taken.length === 0) return undefined;
+      return async () => void (await db.deleteFrom('rule_claims').where('token', '=', lease.token).execute());
+    },
+
+    async loadProfile(place) {
+      const row = await db.selectFrom('rule_profiles').select('profile').where(inPlace(place)).executeTakeFirst();
+      return row && open(row.profile);
+    },
+
+    async saveProfile({ contract, scope }, plain) {
+      const profile = keyring.seal(JSON.stringify(plain));
+      await db
+        .insertInto('rule_profiles')
+        .values({ contract, scope, profile })
+        .onConflict((conflict) => conflict.columns(['contract', 'scope']).doUpdateSet({ profile }))
+        .execute();
+    },
+  };
+}
