@@ -1,6 +1,7 @@
 // What the read routes answer. Every key is always there, and what is missing is null.
 import { z } from 'zod';
 import { PROTOCOL_VERSION } from '../capture/event.js';
+import { CAPTURE_MODES } from './capture-policy.js';
 import { payloadDiffSchema } from './diff.js';
 import { anyJson, eventSchema } from './protocol.js';
 import { STATUSES } from './summary.js';
@@ -65,6 +66,12 @@ export const listedViewSchema = headlineSchema.extend({
   displayableAliases: z.array(z.object({ type: z.string(), value: z.string() })),
 });
 
+export const projectViewSchema = z.object({
+  id: z.string(),
+  environments: z.array(z.object({ name: z.string(), captureMode: z.enum(CAPTURE_MODES), retentionMs: z.int() })),
+});
+
+export type ProjectView = z.output<typeof projectViewSchema>;
 export type AliasView = z.output<typeof aliasViewSchema>;
 export type StepView = z.output<typeof stepViewSchema>;
 export type EventView = z.output<typeof eventViewSchema>;

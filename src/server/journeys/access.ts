@@ -5,7 +5,7 @@ import type { AdminAuth } from '../http/admin-auth.js';
 import { Refusal } from '../http/refusal.js';
 import type { JourneyService } from './open.js';
 
-const PROJECT_HEADER = 'x-wayscribe-project-id';
+export const PROJECT_HEADER = 'x-wayscribe-project-id';
 
 export const projectHeader = z.object({
   [PROJECT_HEADER]: z.string().optional().describe('With the admin token: the project, if there are several.'),
@@ -33,10 +33,10 @@ export async function requireReader(request: FastifyRequest, { journeys, admin }
   return { project, environments: journeys.environments.of(project).map(({ scope }) => scope.environment) };
 }
 
-/** The project that an administrator's request is about. */
+/** The project that an administrator's request is about. A name that no header can hold comes percent-encoded. */
 export function projectOf(request: FastifyRequest, { environments: { projects } }: JourneyService): string {
   const named = request.headers[PROJECT_HEADER] || (projects.length === 1 ? projects[0] : undefined);
-  const project = projects.find((name) => name === named);
+  const project = projects.find((name) => name === named || encodeURIComponent(name) === named);
   if (project !== undefined) return project;
   throw new Refusal(404, 'project_not_found', `Name a project in ${PROJECT_HEADER}. GET /api/projects lists them.`);
 }

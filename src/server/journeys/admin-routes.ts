@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { CAPTURE_MODES } from '../../journeys/capture-policy.js';
 import { deletedSchema } from '../../journeys/deletion.js';
 import { keyViewSchema } from '../../journeys/keys.js';
+import { projectViewSchema } from '../../journeys/views.js';
 import { answers, answersPage } from '../http/answers.js';
 import type { App } from '../http/app.js';
 import { idOf, type JourneyContext, projectHeader, projectOf } from './access.js';
@@ -29,11 +29,6 @@ const erasureSchema = z
   });
 
 const newKeySchema = z.strictObject({ project: text, environment: text, name: text.optional() });
-
-const projectViewSchema = z.object({
-  id: z.string(),
-  environments: z.array(z.object({ name: z.string(), captureMode: z.enum(CAPTURE_MODES), retentionMs: z.int() })),
-});
 
 export function adminRoutes(app: App, context: JourneyContext): void {
   app.addHook('onRequest', async (request) => {
