@@ -7,6 +7,7 @@ export { createMemoryStore } from './engine/memory-store.js';
 export { createModelSynthesizer, type ModelSettings } from './engine/model.js';
 export type { Policies, PolicySettings } from './engine/policy.js';
 export type { PreviewInput, ProcessInput, Resolution, Result, Sample } from './engine/result.js';
+export { processRow, type Row, type RowFile } from './engine/rows.js';
 export type { Provenance, Rule, RuleState, Transition } from './engine/rules/rule.js';
 export type { RuleFilter, RuleStore } from './engine/rules/rule-store.js';
 export type { SynthesisRequest, Synthesizer } from './engine/synthesizer.js';

@@ -14,6 +14,7 @@ import { announceQuarantine, conclude, postpone, rejectRows } from './resolution
 import { preview } from './resolution/preview.js';
 import { isProvisional, resolve } from './resolution/resolve.js';
 import type { PreviewInput, ProcessInput, Result } from './result.js';
+import { type RowFile, readRows } from './rows.js';
 import type { Rule, RuleState, Transition } from './rules/rule.js';
 import type { RuleFilter, RuleStore } from './rules/rule-store.js';
 import { type EventListener, EventLog } from './runtime/event-log.js';
@@ -38,6 +39,8 @@ export interface Engine {
   process(contractId: string, input: ProcessInput): Promise<Result>;
   /** What `process` would give, or what the given fields would. It asks no model, and stores and emits nothing. */
   preview(contractId: string, input: PreviewInput): Promise<Result>;
+  /** Reads a table whose contract describes one row, and resolves its header once. `processRow` then takes each row. */
+  readRows(contractId: string, input: ProcessInput, mode?: 'preview'): Promise<RowFile>;
   /** Adds a person's rule, in the place of the one that its shape had. */
   addRule(contractId: string, rule: NewRule): Promise<Rule>;
   /** Loads a rule file's document. Loading it again changes nothing, and never revives a rule that a person retired. */
@@ -78,7 +81,7 @@ export async function createEngine(options: EngineOptions): Promise<Engine> {
       : postpone(arrival, outcome);
   }
 
-  return {
+  const engine: Engine = {
     contracts: registry.contracts,
 
     async process(contractId, input) {
@@ -99,6 +102,11 @@ export async function createEngine(options: EngineOptions): Promise<Engine> {
       const scope = registry.scope(contractId, input.scope);
       const fields = input.fields === undefined ? undefined : checkFields(input.fields, { extensions: true });
       return preview(scope, await readArrival(scope, input, limits, fields), fields, input.inferredCasts);
+    },
+
+    async readRows(contractId, input, mode) {
+      const run = mode === 'preview' ? engine.preview : engine.process;
+      return readRows(registry.scope(contractId, input.scope), input, limits, (row) => run(contractId, row));
     },
 
     async addRule(contractId, rule) {
@@ -137,4 +145,5 @@ export async function createEngine(options: EngineOptions): Promise<Engine> {
       await events.flush();
     },
   };
+  return engine;
 }

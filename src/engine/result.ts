@@ -12,6 +12,8 @@ export interface Sample {
   readonly table?: TableOptions;
   /** The body, where the caller has read it already. */
   readonly payload?: Payload;
+  /** It is a row of a table that may have no header. */
+  readonly unnamed?: boolean;
 }
 
 export interface ProcessInput extends Sample {

@@ -36,7 +36,11 @@ export function scopesFor({ contract, scope = DEFAULT_SCOPE }: RuleDocument, sco
 }
 
 /** Makes the engine agree with the rule files. All are read and compared before any is loaded. */
-export async function loadRuleFiles(engine: Engine, paths: readonly string[], scopesOf: ScopesOf): Promise<void> {
+export async function loadRuleFiles(
+  engine: Engine,
+  paths: readonly string[],
+  scopesOf: ScopesOf = () => [],
+): Promise<void> {
   const entries = readRuleFiles(paths).flatMap(({ file, document }) =>
     scopesFor(document, scopesOf).map((scope) => ({ file, document: { ...document, scope } })),
   );

@@ -1,7 +1,6 @@
-import { DriftgateError } from '../../json/error.js';
 import { absorbersOf, knownRules } from '../resolution/known-rules.js';
 import { authorRule, type Manuscript } from '../rules/authoring.js';
-import { isWaiting, type Rule, type RuleState, type StoredRule } from '../rules/rule.js';
+import { isWaiting, type Rule, type RuleState, ruleNotFound, type StoredRule } from '../rules/rule.js';
 import { ruleCreated, ruleMoved } from '../rules/rule-events.js';
 import type { Change, RuleStore } from '../rules/rule-store.js';
 import { type Move, move } from '../rules/transitions.js';
@@ -37,7 +36,7 @@ export function settle<NoRule = never>(
 export async function requireRule(store: RuleStore, id: string): Promise<StoredRule> {
   const stored = await store.get(id);
   if (stored) return stored;
-  throw new DriftgateError('rule_not_found', 'There is no rule with this id. `driftgate rules list` shows the rules.');
+  throw ruleNotFound();
 }
 
 /** Adds a person's rule, in the place of its shape's own rule and of `replaces`. The view is that of its shape. */

@@ -22,24 +22,21 @@ export interface NewRule {
   /** `active` unless given. */
   readonly state?: RuleState;
   readonly notes?: readonly string[];
-  /** The targets whose `cast: integer` refuses a fraction instead of rounding it. */
+  /** The targets whose `cast: integer` refuses a fraction instead of rounding it. By default, those of `replaces`. */
   readonly inferredCasts?: readonly string[];
 }
 
 export async function addRule(scope: Scope, request: NewRule, limits: ReadLimits): Promise<Rule> {
-  const { actor, state = 'active', notes, inferredCasts } = request;
+  const { actor, state = 'active', notes } = request;
   checkDecision(state, actor);
   if (state === 'retired') throw new DriftgateError('invalid_state', 'A new rule cannot start as retired.');
   const fields = checkFields(request.fields, { extensions: true });
   const { id: source, shape } = await shapeFor(scope, request, fields, limits);
-  return settle(scope, source, async (view) =>
-    addition(
-      scope,
-      view,
-      { source, shape, fields, actor, state, notes, inferredCasts },
-      await replaced(scope, request),
-    ),
-  );
+  return settle(scope, source, async (view) => {
+    const earlier = await replaced(scope, request);
+    const inferredCasts = request.inferredCasts ?? earlier?.rule.inferredCasts;
+    return addition(scope, view, { source, shape, fields, actor, state, notes, inferredCasts }, earlier);
+  });
 }
 
 export function moveRule(scope: Scope, rule: Rule, state: RuleState, actor: string, reason?: string): Promise<Rule> {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DriftgateError } from '../../json/error.js';
 import { checkFields, type Field } from '../../mapping/fields.js';
 import { type Fingerprint, fingerprintOfShape } from '../../shape/fingerprint.js';
-import type { Shape } from '../../shape/shape.js';
+import { normalizeShape, type Shape } from '../../shape/shape.js';
 import { RULE_STATES, type Rule, type RuleState } from '../rules/rule.js';
 
 /** A rule as it is kept in a file: the document of SHIPRTCL 6.1, of which only the shape and the fields are needed. */
@@ -54,11 +54,7 @@ export function checkRuleDocument(input: unknown): RuleDocument {
 
 /** Brings a shape that a person may have edited into canonical order, and gives its fingerprint. */
 export function checkShape(input: unknown): Fingerprint {
-  const entries = check(shapeSchema, input, 'a shape').map(({ path, types }) => ({
-    path: path.normalize('NFC'),
-    types: [...new Set(types)].sort(),
-  }));
-  return fingerprintOfShape(entries.sort((a, b) => Buffer.compare(Buffer.from(a.path), Buffer.from(b.path))));
+  return fingerprintOfShape(normalizeShape(check(shapeSchema, input, 'a shape')));
 }
 
 function check<Value>(schema: z.ZodType<Value>, input: unknown, kind: string): Value {

@@ -37,7 +37,7 @@ export function readArrival(
   const known = format === 'xml' && singletons?.length ? undefined : sample.payload;
   const { maxBytes, maxDepth } = limits;
   const payload = known ?? readPayload(sample.body, sample.mediaType, { maxBytes, maxDepth, singletons });
-  return { payload, fingerprint: recognizer.identify(payload.value), unnamed: false };
+  return { payload, fingerprint: recognizer.identify(payload.value), unnamed: sample.unnamed ?? false };
 }
 
 async function readTableArrival(

@@ -1,3 +1,4 @@
+import type { Json } from '../../json/json.js';
 import { WILDCARD } from '../../json/pointer.js';
 import type { Link, Proposal } from '../../synthesis/proposal.js';
 import { propose } from '../../synthesis/propose.js';
@@ -80,17 +81,21 @@ export function draftRule(scope: Scope, view: View, arrival: Arrival, suggestion
 }
 
 export function isMapTable(scope: Scope, { payload, fingerprint }: Arrival): boolean {
-  const row = `/${WILDCARD}`;
+  const row = rowPath(payload.value);
   if (!payload.table || scope.shared.contract.mapHints?.includes(row)) return false;
   return fingerprint.shape.some(({ path, types }) => path === row && types.includes('MAP'));
 }
 
 /** Headers in another language share no name with the contract, and yet the matcher is sure of them. */
 function recognizesColumns(links: readonly Link[], { payload }: Arrival): boolean {
-  const sure = links.filter(
-    ({ source, confidence }) => source?.startsWith(`/${WILDCARD}/`) && confidence >= SURE_COLUMN,
-  );
+  const row = rowPath(payload.value);
+  const sure = links.filter(({ source, confidence }) => source?.startsWith(`${row}/`) && confidence >= SURE_COLUMN);
   return sure.length >= Math.min(2, payload.table?.headers.length || 1);
+}
+
+/** A table comes whole, or a row at a time. */
+function rowPath(table: Json): string {
+  return Array.isArray(table) ? `/${WILDCARD}` : '';
 }
 
 /** A repair may round only where the repaired rule could. */

@@ -7,7 +7,7 @@ import type { Field } from '../../mapping/fields.js';
 import { flatten } from '../rules/mappings.js';
 import type { StoredRule } from '../rules/rule.js';
 
-const COLUMN_PATH = /^\/~\*\/[^/]+$/;
+const COLUMN_PATH = /^(?:\/~\*)?\/[^/]+$/;
 const MAX_ROW_PROBLEMS = 100;
 
 /** The names that mark a row as the header: the contract's, and the columns of the active rules. */
@@ -46,13 +46,14 @@ export function locateErrors(errors: readonly Problem[], table: Table, fields: r
   });
 }
 
-function at(line: number, column: string | undefined): string {
+export function at(line: number, column: string | undefined): string {
   if (column === undefined) return `Line ${line}: `;
   return `Line ${line}, column "${isSensitiveKey(column) ? REDACTED : column}": `;
 }
 
-function columnOf(path: string | null | undefined): string | undefined {
-  return path && COLUMN_PATH.test(path) && !path.endsWith(WILDCARD) ? keysOf(path)[1] : undefined;
+/** The column that a path names, in a whole table or in one row. */
+export function columnOf(path: string | null | undefined): string | undefined {
+  return path && COLUMN_PATH.test(path) && !path.endsWith(WILDCARD) ? keysOf(path).at(-1) : undefined;
 }
 
 function namesIn({ properties = {}, items }: Schema): string[] {

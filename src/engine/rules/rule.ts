@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { DriftgateError } from '../../json/error.js';
 import { type Field, usesExtensions } from '../../mapping/fields.js';
 import type { Shape } from '../../shape/shape.js';
 import type { Link } from '../../synthesis/proposal.js';
@@ -99,6 +100,10 @@ export function freeze<T>(value: T): T {
     Object.values(Object.freeze(value)).forEach(freeze);
   }
   return value;
+}
+
+export function ruleNotFound(): DriftgateError {
+  return new DriftgateError('rule_not_found', 'There is no rule with this id. `driftgate rules list` shows the rules.');
 }
 
 function newRuleId(): string {

@@ -2,8 +2,10 @@ import type { AdminAuth } from '../http/admin-auth.js';
 import type { App } from '../http/app.js';
 import type { Services } from '../services.js';
 import { contractRoutes } from './contracts.js';
+import { eventRoutes } from './events.js';
 import { messageRoutes } from './messages.js';
 import { overviewRoutes } from './overview.js';
+import { ruleRoutes } from './rules.js';
 import { type SignInCodes, sessionRoutes } from './session.js';
 import { storeRoutes } from './store.js';
 
@@ -14,7 +16,7 @@ declare module 'fastify' {
   }
 }
 
-const ROUTES = [overviewRoutes, messageRoutes, contractRoutes, storeRoutes];
+const ROUTES = [ruleRoutes, eventRoutes, overviewRoutes, messageRoutes, contractRoutes, storeRoutes];
 
 /** The admin API. The check stands on the whole scope, so no route can forget it, and runs before a body is read. */
 export function apiRoutes(app: App, services: Services, admin: AdminAuth, codes: SignInCodes): void {

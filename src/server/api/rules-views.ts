@@ -1,0 +1,91 @@
+// Rules as the API shows them. The schemas describe the answers, and the types are for the API's clients.
+import { z } from 'zod';
+import type { Result } from '../../engine/result.js';
+import type { FieldChange } from '../../engine/rules/mappings.js';
+import { RULE_STATES, type Rule, type Transition } from '../../engine/rules/rule.js';
+import type { Problem } from '../../json/error.js';
+import type { Json } from '../../json/json.js';
+import type { ShapeDiff } from '../../shape/diff.js';
+
+export interface RuleView extends Rule {
+  /** The held and quarantined messages behind it. */
+  readonly waiting: number;
+}
+
+export interface RuleDetailView extends RuleView {
+  readonly history: readonly Transition[];
+  /** The rule that it repairs or replaces. */
+  readonly previous: Rule | null;
+  /** From `previous` to this rule. Without one, everything is added. */
+  readonly diff: { readonly shape: ShapeDiff; readonly fields: readonly FieldChange[] };
+}
+
+export interface RuleChangeView extends Rule {
+  /** How many messages the change sent through the rules again. */
+  readonly released: number;
+}
+
+export interface PreviewItemView {
+  readonly id: string;
+  readonly payload: Json;
+  /** What would become of the message if the fields were active. */
+  readonly status: Result['status'];
+  readonly errors: readonly Problem[];
+  readonly output: Json;
+}
+
+export interface PreviewView {
+  /** Those that fail come first. */
+  readonly items: readonly PreviewItemView[];
+  readonly totals: {
+    readonly tried: number;
+    readonly passed: number;
+    readonly failed: number;
+    readonly waiting: number;
+  };
+}
+
+const state = z.enum(RULE_STATES);
+const texts = z.array(z.string());
+
+const documentSchema = z.object({
+  shiprtcl: z.string(),
+  id: z.string(),
+  contract: z.string(),
+  scope: z.string(),
+  source: z.string().describe('The fingerprint that the rule was made for.'),
+  state,
+  provenance: z.looseObject({ method: z.string(), confidence: z.number(), createdAt: z.string(), notes: texts }),
+  fields: z.array(z.unknown()).describe('An SML field list.'),
+  inferredCasts: texts.describe('The targets whose integer cast refuses a fraction instead of rounding it.'),
+  basedOn: z.string().nullable(),
+  objections: texts.describe('Why it did not activate unattended.'),
+  links: z.array(z.unknown()).describe("Each target's source, confidence, reasons and runners-up."),
+  shape: z.array(z.object({ path: z.string(), types: texts })),
+});
+
+export const ruleSchema = documentSchema.extend({ waiting: z.int() });
+
+export const ruleDetailSchema = ruleSchema.extend({
+  history: z.array(z.looseObject({ at: z.string(), from: state.nullable(), to: state, actor: z.string() })),
+  previous: documentSchema.nullable(),
+  diff: z.object({
+    shape: z.object({ added: texts, removed: texts, retyped: z.array(z.unknown()) }),
+    fields: z.array(z.object({ target: z.string(), before: z.unknown(), after: z.unknown() })),
+  }),
+});
+
+export const ruleChangeSchema = documentSchema.extend({ released: z.int() });
+
+export const previewSchema = z.object({
+  items: z.array(
+    z.object({
+      id: z.string(),
+      payload: z.unknown(),
+      status: z.enum(['translated', 'held', 'quarantined']),
+      errors: z.array(z.object({ path: z.string(), message: z.string() })),
+      output: z.unknown(),
+    }),
+  ),
+  totals: z.object({ tried: z.int(), passed: z.int(), failed: z.int(), waiting: z.int() }),
+});
