@@ -16,10 +16,26 @@ const TOKENS = new Map([
 const TIME =
   '(?:[T ](?<hour>[01]?\\d|2[0-3])(?<minute>:[0-5]\\d)(?<second>:[0-5]\\d(?:\\.\\d+)?)?(?: ?(?<half>[ap])m)?(?<zone>Z|[+-]\\d\\d:?\\d\\d)?)?';
 
+const MONTH_NAME = `(?:${MONTHS.map((name) => name.slice(0, 3)).join('|')})[a-z]{0,6}`;
+const DATE_SHAPED = new RegExp(
+  `^(?:\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?(?<mark>[-/.])\\d\\d?\\k<mark>\\d{4}|\\d\\d?/\\d\\d?/\\d\\d|\\d\\d?[- ]${MONTH_NAME}[- ]\\d{2,4}|${MONTH_NAME} \\d\\d?,? \\d{4})${TIME}$`,
+  'i',
+);
+/** An ISO date that is right without a look at the calendar. */
+const EVERY_MONTH_HAS = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/;
+
 export const readIsoDate = dateReader('YYYY-MM-DD');
 const readDayFirst = firstOf('D/M/YYYY', 'D.M.YYYY', 'D-M-YYYY');
 const readMonthFirst = firstOf('M/D/YYYY', 'M.D.YYYY', 'M-D-YYYY');
-const readUnmistakable = firstOf('YYYY-MM-DD', 'YYYY/M/D', 'YYYY.M.D', 'D MMM YYYY', 'D-MMM-YYYY', 'MMM D, YYYY');
+const readUnmistakable = firstOf(
+  'YYYY-MM-DD',
+  'YYYY/M/D',
+  'YYYY.M.D',
+  'D MMM YYYY',
+  'D-MMM-YYYY',
+  'MMM D, YYYY',
+  'MMM D YYYY',
+);
 
 /** The reader of a format such as `DD.MM.YYYY`. */
 export function dateReader(format: string): DateReader {
@@ -66,36 +82,58 @@ function twoDigits(number: number): string {
 }
 
 /** Whether a cell such as `01/02/2026` is one date with the day first, and another with the month first. */
-export function isAmbiguousDate(text: string): boolean {
+function isAmbiguousDate(text: string): boolean {
   const dayFirst = readDayFirst(text);
   return dayFirst !== undefined && dayFirst !== (readMonthFirst(text) ?? dayFirst);
 }
 
-export function isDateLike(text: string): boolean {
+/** Whether a cell is a date in some common spelling. */
+export function isDate(text: string): boolean {
   return (readUnmistakable(text) ?? readDayFirst(text) ?? readMonthFirst(text)) !== undefined;
 }
 
-/** Learns the order of day and month in a column with no declared format, from the cells that allow only one. */
+/** Reads the dates of one column: in the declared format, or else in the order that its cells show. */
 export class DateColumn {
   readonly #index: number;
-  #hasDayFirst = false;
-  #hasMonthFirst = false;
+  readonly #readDeclared: DateReader | undefined;
+  #filled = 0;
+  #dates = 0;
+  #dayFirst = 0;
+  #monthFirst = 0;
 
-  constructor(index: number) {
+  constructor(index: number, format?: string) {
     this.#index = index;
+    this.#readDeclared = format === undefined ? undefined : dateReader(format);
+  }
+
+  /** How many of the cells seen hold something, and how many of those are meant as dates, right or wrong. */
+  get counts(): { filled: number; dates: number } {
+    return { filled: this.#filled, dates: this.#dates };
   }
 
   see({ cells }: TableRecord): void {
-    const text = cells[this.#index] ?? '';
-    const [, first, second] = /^\s*(\d\d?)[-/.](\d\d?)[-/.]/.exec(text) ?? [];
-    if (!this.#hasDayFirst && Number(first) > 12) this.#hasDayFirst = readDayFirst(text) !== undefined;
-    if (!this.#hasMonthFirst && Number(second) > 12) this.#hasMonthFirst = readMonthFirst(text) !== undefined;
+    const text = cells[this.#index]?.trim();
+    if (!text) return;
+    this.#filled++;
+    if (!DATE_SHAPED.test(text) && !this.#readDeclared?.(text)) return;
+    this.#dates++;
+    const [, first, second] = /^(\d\d?)[-/.](\d\d?)[-/.]/.exec(text) ?? [];
+    if (Number(first) > 12 && readDayFirst(text)) this.#dayFirst++;
+    if (Number(second) > 12 && readMonthFirst(text)) this.#monthFirst++;
   }
 
-  read(text: string): string | undefined {
+  /** In a column that shows both orders, only the cells that plainly have the commoner one are read. */
+  read({ cells, stored }: TableRecord): string | undefined {
+    const text = cells[this.#index] ?? '';
+    if (stored?.includes(this.#index)) return readIsoDate(text);
+    if (this.#readDeclared) return this.#readDeclared(text);
+    if (EVERY_MONTH_HAS.test(text)) return text;
     const date = readUnmistakable(text);
     if (date) return date;
-    if (this.#hasDayFirst !== this.#hasMonthFirst) return (this.#hasDayFirst ? readDayFirst : readMonthFirst)(text);
-    return isAmbiguousDate(text) ? undefined : (readDayFirst(text) ?? readMonthFirst(text));
+    if (this.#dayFirst === this.#monthFirst) {
+      return readDayFirst(text) === readMonthFirst(text) ? readDayFirst(text) : undefined;
+    }
+    if (this.#dayFirst > 0 && this.#monthFirst > 0 && isAmbiguousDate(text)) return undefined;
+    return this.#dayFirst > this.#monthFirst ? readDayFirst(text) : readMonthFirst(text);
   }
 }

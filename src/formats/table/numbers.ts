@@ -24,11 +24,12 @@ export function declaredNumberReader(format: string): NumberReader {
 }
 
 function numberReader(decimal: string, groups: string): NumberReader {
+  const plain = decimal === '.' ? /^-?\d+(?:\.\d+)?$/ : WHOLE;
   const marks = groups.replace(' ', ' \u00a0\u202f').replace("'", "'\u2019");
   const grouped = marks && `|[1-9]\\d{0,2}(?:[${marks}]\\d{3})+`;
   const grammar = new RegExp(`^([-+\u2212]?)(\\d*${grouped})(?:[${decimal}](\\d+))?$`);
   return (text) => {
-    if (WHOLE.test(text)) return text;
+    if (plain.test(text)) return text;
     const [, sign, whole, fraction] = grammar.exec(text.trim()) ?? [];
     if (!whole && !fraction) return undefined;
     const digits = whole?.replace(/\D/g, '') || '0';
@@ -49,30 +50,27 @@ export function readEvidentNumber(text: string): string | undefined {
 /** Learns the decimal mark of a column with no declared format, from the cells that can be read one way only. */
 export class NumberColumn {
   readonly #index: number;
-  #hasPoint = false;
-  #hasComma = false;
+  #points = 0;
+  #commas = 0;
 
   constructor(index: number) {
     this.#index = index;
   }
 
-  see({ cells, numeric }: TableRecord): void {
+  see({ cells, stored }: TableRecord): void {
     const text = cells[this.#index] ?? '';
-    if (!this.#hasPoint) {
-      const isStored = numeric?.includes(this.#index) && text.includes('.');
-      this.#hasPoint = isStored || showsMark(text, readPoint, readComma);
-    }
-    if (!this.#hasComma && (text.includes(',') || text.indexOf('.') !== text.lastIndexOf('.'))) {
-      this.#hasComma = showsMark(text, readComma, readPoint);
-    }
+    if (WHOLE.test(text) || stored?.includes(this.#index)) return;
+    const [withPoint, withComma] = [readPoint(text), readComma(text)];
+    if (withComma === undefined && withPoint !== undefined) this.#points++;
+    if (withPoint === undefined && withComma !== undefined) this.#commas++;
   }
 
-  read(text: string): string | undefined {
-    if (this.#hasPoint === this.#hasComma) return readEvidentNumber(text);
-    return this.#hasPoint ? readPoint(text) : readComma(text);
+  /** In a column that shows both marks, only the cells that plainly have the commoner one are read. */
+  read({ cells, stored }: TableRecord): string | undefined {
+    const text = cells[this.#index] ?? '';
+    if (stored?.includes(this.#index)) return readPoint(text);
+    if (this.#points === this.#commas) return readPoint(text) === readComma(text) ? readPoint(text) : undefined;
+    if (this.#points > 0 && this.#commas > 0 && isAmbiguousNumber(text)) return undefined;
+    return this.#points > this.#commas ? readPoint(text) : readComma(text);
   }
-}
-
-function showsMark(text: string, read: NumberReader, readOther: NumberReader): boolean {
-  return read(text) !== undefined && readOther(text) === undefined;
 }

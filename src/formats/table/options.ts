@@ -29,3 +29,5 @@ export const tableOptionsSchema = z.strictObject({
   numberFormat: textFor(parseNumberFormat).optional(),
   dateFormat: textFor(dateReader).optional(),
 });
+
+export type TableSettings = z.output<typeof tableOptionsSchema>;

@@ -7,8 +7,8 @@ export interface TableRecord {
   /** The line on which it starts, from 1. In a sheet, the row's number. */
   readonly line: number;
   readonly cells: string[];
-  /** In a sheet, the indexes of the cells that are stored as numbers, and so have one reading only. */
-  readonly numeric?: readonly number[];
+  /** In a sheet, the indexes of the cells that are stored as numbers or dates, and so have one reading only. */
+  readonly stored?: readonly number[];
   readonly fault?: Fault;
 }
 

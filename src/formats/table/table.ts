@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../json/json.js';
-import { dateReader } from './dates.js';
+import { DateColumn, readIsoDate } from './dates.js';
 import { checkCellCount, showHeader, toObject } from './names.js';
 import {
   declaredNumberReader,
@@ -49,18 +49,20 @@ export function readTable(body: string | Uint8Array, format: TableFormat, option
   };
 }
 
-/** Writes dates in ISO form, in each column that mostly holds dates of the format, and gives the cells that do not. */
+/** Writes dates in ISO form, in each column that mostly holds dates, and gives the cells that are not in the format. */
 function rewriteDates(records: readonly TableRecord[], headers: readonly string[], format: string): TableProblem[] {
-  const read = dateReader(format);
   const message = `The cell is not a date in the format ${format}. Correct it.`;
   return headers.flatMap((header, index) => {
+    const column = new DateColumn(index, format);
     const filled = records.filter(({ cells }) => isFilled(cells[index] ?? ''));
-    const dates = filled.map(({ cells }) => read(cells[index] as string));
-    if (dates.filter(Boolean).length * 2 < dates.length) return [];
-    return filled.flatMap(({ line, cells }, at) => {
-      const date = dates[at];
-      if (!date) return [{ line, column: showHeader(header), code: 'invalid_date', message }];
-      cells[index] = date;
+    for (const record of filled) column.see(record);
+    if (column.counts.dates * 2 < filled.length) return [];
+    return filled.flatMap((record) => {
+      const text = record.cells[index] as string;
+      // Nothing says here which columns are meant, so one of ISO timestamps beside the declared dates is let be.
+      const date = column.read(record) ?? (readIsoDate(text) && text);
+      if (!date) return [{ line: record.line, column: showHeader(header), code: 'invalid_date', message }];
+      record.cells[index] = date;
       return [];
     });
   });
@@ -85,10 +87,10 @@ function settleAmbiguousNumbers(records: readonly TableRecord[]): Map<string, st
     }
   }
   const settled = new Map<string, string | undefined>();
-  for (const { cells } of records) {
-    for (const [index, text] of cells.entries()) {
+  for (const record of records) {
+    for (const [index, text] of record.cells.entries()) {
       if (!isAmbiguousNumber(text)) continue;
-      const reading = columns[index]?.read(text);
+      const reading = columns[index]?.read(record);
       settled.set(text, settled.has(text) && settled.get(text) !== reading ? undefined : reading);
     }
   }

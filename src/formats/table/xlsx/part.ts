@@ -29,7 +29,7 @@ export function* readPart<Item>(archive: Archive, path: string, visitor: Visitor
   };
   parser.on('opentag', (tag) => {
     const name = tag.name.slice(tag.name.indexOf(':') + 1);
-    keep(visitor.open?.(name, tag.attributes, names.at(-1)));
+    keep(visitor.open?.(name, tag.attributes as Attributes, names.at(-1)));
     if (names.push(name) > MAX_DEPTH) throw notAWorkbook();
   });
   parser.on('closetag', () => {

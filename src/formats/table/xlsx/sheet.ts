@@ -30,7 +30,7 @@ export function* readSheet(book: Book, path: string): Generator<TableRecord> {
 
 class RowBuilder implements Visitor<TableRecord> {
   readonly #book: Book;
-  #row: { line: number; cells: string[]; numeric: number[]; fault?: Fault } = { line: 0, cells: [], numeric: [] };
+  #row: { line: number; cells: string[]; stored: number[]; fault?: Fault } = { line: 0, cells: [], stored: [] };
   #cell: Attributes = {};
   #column = -1;
   #stored: string | undefined;
@@ -44,7 +44,7 @@ class RowBuilder implements Visitor<TableRecord> {
     if (name === 'row') {
       const line = Number(attributes.r ?? this.#row.line + 1);
       if (!(line > this.#row.line)) throw notAWorkbook();
-      this.#row = { line, cells: [], numeric: [] };
+      this.#row = { line, cells: [], stored: [] };
       this.#column = -1;
     } else if (name === 'c') {
       this.#cell = attributes;
@@ -79,7 +79,7 @@ class RowBuilder implements Visitor<TableRecord> {
     switch (this.#cell.t ?? 'n') {
       case 'n': {
         const styled = styledText(stored, styles[Number(this.#cell.s ?? 0)], is1904);
-        if (styled === undefined) this.#row.numeric.push(this.#column);
+        this.#row.stored.push(this.#column);
         return styled ?? plainNumber(stored).replace('.', decimal);
       }
       case 's': {
@@ -90,6 +90,7 @@ class RowBuilder implements Visitor<TableRecord> {
       case 'b':
         return String(stored === '1' || stored === 'true');
       case 'd':
+        this.#row.stored.push(this.#column);
         return stored.replace(/T00:00:00(?:\.0+)?Z?$/, '');
       default:
         return unescapeText(stored);

@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { type Contract, checkContract, typesOf } from '../contract/contract.js';
+import { tableOptionsSchema } from '../formats/table/options.js';
+import { encodingNamed, type TableSource } from '../formats/table/text-table.js';
+import { DriftgateError } from '../json/error.js';
+import { stringify } from '../json/json.js';
+import { checkFields, type Field } from '../mapping/fields.js';
+import { type Column, columnsOf, headerOf, keyOf } from './catalog.js';
+import { checkShape, ENGINE, type Envelope, type ImportContract } from './envelope.js';
+import { readKeyPair } from './keys.js';
+import { isWrittenBy, planOf } from './plan.js';
+import { type Decisions, givenDecisions, learnFromSample, type ProfileOptions, profileOf } from './profile.js';
+import { MAX_ROWS } from './read.js';
+import { seal } from './signature.js';
+import { checkDocument } from './verify.js';
+
+export interface MintOptions extends ProfileOptions {
+  /** A file as the partner sends them. Only its headers are used, and which columns hold dates. */
+  readonly sample?: TableSource;
+  /** By default the schema's title, or else the contract's id. */
+  readonly title?: string;
+  /** The receiver's name, as the partner should see it. */
+  readonly issuer?: string;
+  /** The columns whose values together may occur only once in a file. */
+  readonly uniqueKey?: readonly string[];
+  /** Joins the parts of a composite key. `|` by default. */
+  readonly keySeparator?: string;
+  readonly maxRows?: number;
+  readonly encodings?: readonly string[];
+  /** A date, or an RFC 3339 time. */
+  readonly expiresAt?: Date | string;
+}
+
+export interface Minted {
+  readonly envelope: Envelope;
+  /** What the person who mints should look at: each mapped header, and every value that a rule brought in. */
+  readonly notes: readonly string[];
+}
+
+const optionsSchema = z.object({
+  maxRows: z.int().min(1).max(MAX_ROWS).optional(),
+  expiresAt: z
+    .union([z.date(), z.iso.date(), z.iso.datetime({ offset: true })], {
+      error: 'must be a date such as 2027-06-30, or a time with its offset such as 2027-06-30T17:00:00Z',
+    })
+    .optional(),
+  table: tableOptionsSchema.optional(),
+});
+
+/** Signs an import contract for a contract that describes one row. `privateKey` is a JWK. */
+export async function mint(rowContract: Contract, privateKey: unknown, options: MintOptions = {}): Promise<Minted> {
+  checkShape(optionsSchema, options, 'invalid_option', 'The import contract cannot be minted with these settings.');
+  if (options.rule) checkFields(options.rule.fields, { extensions: true });
+  const contract = checkContract(rowContract);
+  const columns = rowColumns(contract);
+  const key = (await readKeyPair(privateKey)).privateKey;
+  const draft = (decisions: Decisions): ImportContract => draftOf(contract, columns, decisions, key.kid, options);
+
+  const given = givenDecisions(columns, options);
+  const learnt =
+    options.sample === undefined
+      ? undefined
+      : learnFromSample(given, planOf(draft(given)), options.sample, options.table);
+  const { id: _, ...document } = draft(learnt ?? given);
+  const envelope = await seal(document, key);
+  checkDocument(envelope.contract);
+  return { envelope, notes: [...notesOn(envelope.contract), ...(learnt?.notes ?? [])] };
+}
+
+function rowColumns({ id, schema }: Contract): Column[] {
+  const columns = columnsOf(schema);
+  const refuse = (cause: string): DriftgateError =>
+    new DriftgateError('not_a_row_contract', `Contract ${id} ${cause}. Use one that describes one row of the file.`);
+  if (columns.length === 0 || (schema.type && !typesOf(schema).includes('object'))) {
+    throw refuse('is not an object with members that cells can fill');
+  }
+  if (new Set(columns.map(({ key }) => key)).size < columns.length)
+    throw refuse('has two columns with one dotted name');
+  return columns;
+}
+
+/** The document, with no id yet, and as it is once it has been through a file. */
+function draftOf(
+  { id, schema }: Contract,
+  columns: readonly Column[],
+  decisions: Decisions,
+  keyId: string,
+  options: MintOptions,
+): ImportContract {
+  const { uniqueKey = [], keySeparator = uniqueKey.length > 1 ? '|' : undefined, encodings = [], expiresAt } = options;
+  const supplied = decisions.fields.filter((field) => headerOf(field) === undefined || field.default !== undefined);
+  const isNeeded = ({ key, isRequired, hasSureParent }: Column): boolean =>
+    (isRequired && hasSureParent) || uniqueKey.includes(key);
+  const document: ImportContract = {
+    contractVersion: 1,
+    id: '',
+    issuer: { tenant: options.issuer ?? 'driftgate', keyId },
+    title: options.title ?? (schema.title || id),
+    profile: profileOf(columns, decisions, options),
+    catalog: { id, schema, uniqueKey: uniqueKey.length > 0 ? uniqueKey : undefined },
+    keySeparator,
+    engine: ENGINE,
+    policy: {
+      requiredColumns: columns
+        .filter((column) => isNeeded(column) && !isWrittenBy(supplied, column.pointer))
+        .map(({ key }) => key),
+      maxRows: options.maxRows,
+      encodings: encodings.length > 0 ? [...new Set(encodings.map(encodingNamed))] : undefined,
+    },
+    createdAt: new Date().toISOString(),
+    expiresAt: expiresAt === undefined ? undefined : new Date(expiresAt).toISOString(),
+  };
+  return JSON.parse(JSON.stringify(document));
+}
+
+function notesOn({ profile, expiresAt }: ImportContract): string[] {
+  const { fields = [], dateColumns = [] } = profile?.recipe ?? {};
+  const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= Date.now();
+  return [
+    ...fields.flatMap(notesOnField),
+    ...dateColumns.map((key) => `${key} must hold dates.`),
+    ...(hasExpired ? ['The contract has expired already, so no file will be checked against it.'] : []),
+  ];
+}
+
+function notesOnField(field: Field): string[] {
+  const key = keyOf(field.to);
+  const header = headerOf(field);
+  const values = (['enum', 'const', 'default'] as const).flatMap((member) => {
+    const value = field[member];
+    return value === undefined ? [] : `${key} includes the rule's ${member}: ${stringify(value)}`;
+  });
+  return header === undefined ? values : [`${key} is read from "${header}".`, ...values];
+}

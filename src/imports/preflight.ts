@@ -1,0 +1,52 @@
+import type { TableSource } from '../formats/table/text-table.js';
+import type { ImportProblem } from './problem.js';
+import { type ImportRow, type ReadOptions, readImport } from './read.js';
+import { type VerifiedContract, verifyContract } from './verify.js';
+
+const MAX_LISTED_PROBLEMS = 100_000;
+
+export interface PreflightOptions extends ReadOptions {
+  /** Told each row, with its output or its problems. */
+  onRow?(row: ImportRow): void;
+}
+
+export interface Report {
+  readonly ok: boolean;
+  /** How many records the file has. */
+  readonly rows: number;
+  /** How many of them the receiver would take. None, if the file as a whole has a problem. */
+  readonly passed: number;
+  /** The first 100,000, in the order of the file. */
+  readonly problems: readonly ImportProblem[];
+  readonly problemCount: number;
+  readonly warnings: readonly ImportProblem[];
+}
+
+/**
+ * Checks a CSV, TSV or XLSX file against a signed import contract, and sends nothing anywhere. It rejects, with no
+ * report, for a contract that `publicKey` does not verify, that has expired, or that pins another engine.
+ *
+ * @example const { ok, problems } = await preflight(bytes, envelope, publicKey);
+ */
+export async function preflight(
+  file: TableSource,
+  envelope: unknown,
+  publicKey: unknown,
+  options: PreflightOptions = {},
+): Promise<Report> {
+  return checkFile(await verifyContract(envelope, publicKey, options), file, options);
+}
+
+/** A pre-flight against a contract that has been verified already. */
+export function checkFile(verified: VerifiedContract, file: TableSource, options: PreflightOptions = {}): Report {
+  const { rows, rowCount, warnings, problems: ofFile } = readImport(verified, file, options);
+  const problems = [...ofFile];
+  let problemCount = problems.length;
+  let passed = 0;
+  for (const row of rows()) {
+    if (row.output) passed++;
+    for (const problem of row.problems) if (problemCount++ < MAX_LISTED_PROBLEMS) problems.push(problem);
+    options.onRow?.(row);
+  }
+  return { ok: problemCount === 0, rows: rowCount, passed, problems, problemCount, warnings };
+}

@@ -1,0 +1,52 @@
+import type { Report } from './preflight.js';
+import type { ImportProblem } from './problem.js';
+
+export const PROBLEM_CSV_HEADER = ['line', 'column', 'code', 'message'];
+
+/** The problems of one column, or of none. Those that say the same are one finding. */
+export interface ProblemGroup {
+  readonly column: string | null;
+  readonly count: number;
+  readonly findings: readonly { readonly message: string; readonly lines: readonly number[] }[];
+}
+
+/** Groups problems by column, with those of whole rows and of the file first. */
+export function groupByColumn(problems: readonly ImportProblem[]): ProblemGroup[] {
+  const columns = new Map<string | null, Map<string, number[]>>([[null, new Map()]]);
+  for (const { column, message, line } of problems) {
+    const findings = columns.get(column) ?? new Map<string, number[]>();
+    const lines = findings.get(message) ?? [];
+    if (line !== null) lines.push(line);
+    columns.set(column, findings.set(message, lines));
+  }
+  return [...columns]
+    .filter(([, findings]) => findings.size > 0)
+    .map(([column, findings]) => ({
+      column,
+      count: [...findings.values()].reduce((sum, lines) => sum + (lines.length || 1), 0),
+      findings: [...findings].map(([message, lines]) => ({ message, lines })),
+    }));
+}
+
+/** Such as `4, 9, 12 and 30 more`. */
+export function listLines(lines: readonly number[], most: number): string {
+  const listed = lines.slice(0, most).join(', ');
+  return lines.length > most ? `${listed} and ${(lines.length - most).toLocaleString('en')} more` : listed;
+}
+
+/** The verdict, in a sentence. */
+export function summarize({ ok, rows, passed, problemCount }: Report): string {
+  if (ok) return `${counted(rows, 'row')}, no problems.`;
+  const problems = counted(problemCount, 'problem');
+  if (passed === 0) return `${problems}. No row would be accepted.`;
+  return `${problems} in ${(rows - passed).toLocaleString('en')} of ${counted(rows, 'row')}.`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A problem under `PROBLEM_CSV_HEADER`. */
+export function problemCells({ line, column, code, message }: ImportProblem): string[] {
+  return [String(line ?? ''), column ?? '', code, message];
+}
