@@ -24,16 +24,21 @@ function isTextWithin(value: unknown, max: number): value is string {
   return typeof value === 'string' && fitsCodePoints(value, max);
 }
 
-export function fitAliases(aliases: unknown, onLoss: OnLoss): Record<string, string> | undefined {
+export function fitAliases(aliases: unknown, maxBytes: number, onLoss: OnLoss): Record<string, string> | undefined {
   if (aliases === undefined) return undefined;
   if (!isJsonObject(aliases)) {
     reportDropped(onLoss, 'aliases_not_object', 'aliases', 1);
     return undefined;
   }
   const stated = Object.entries(aliases);
+  let bytes = 0;
   const kept = stated
     .filter(([type, value]) => isTextWithin(type, MAX_LENGTH.aliasType) && isTextWithin(value, MAX_LENGTH.aliasValue))
-    .slice(0, MAX_KEYS);
+    .slice(0, MAX_KEYS)
+    .filter((alias) => {
+      bytes += Buffer.byteLength(JSON.stringify(alias));
+      return bytes <= maxBytes;
+    });
   reportDropped(onLoss, 'alias_invalid', 'aliases', stated.length - kept.length);
   return Object.fromEntries(kept.map(([type, value]) => [storableText(type), storableText(value as string)]));
 }

@@ -1,6 +1,7 @@
 import { isJsonObject, type Json } from '../json/json.js';
 import { type JourneyEvent, MAX_LENGTH, PROTOCOL_VERSION } from './event.js';
 import { fitAliases, fitDisplayableAliases, fitError, fitLabel, fitMetadataKeys, type OnLoss } from './fit-fields.js';
+import { MAX_KEYS } from './limits.js';
 import { type Captured, capturePayload } from './payload.js';
 import { shorten, storableText } from './text.js';
 
@@ -17,7 +18,9 @@ export interface Fitted {
 }
 
 const TOO_LARGE = '[PAYLOAD_TOO_LARGE]';
-const UNCAPTURABLE = '[UNCAPTURABLE]';
+export const UNCAPTURABLE = '[UNCAPTURABLE]';
+/** Of an event's bytes. A thousand valid aliases can be too large by themselves, which no omitted payload would mend. */
+const ALIASES_SHARE = 0.75;
 
 /** A copy of the event, as plain JSON, that the server's limits admit. Its payloads may hold any value of the host. */
 export function fitEvent(event: JourneyEvent, maxBytes: number): JourneyEvent {
@@ -31,7 +34,7 @@ export function fitEvent(event: JourneyEvent, maxBytes: number): JourneyEvent {
 
 /** Fits an event whose payloads were copied earlier, and tells of each thing that it leaves out. */
 export function fitCaptured(draft: JourneyEvent, captured: Payloads, maxBytes: number, onLoss: OnLoss): Fitted {
-  const event = fitFields(draft, onLoss);
+  const event = fitFields(draft, maxBytes, onLoss);
   const payloads = { ...captured, metadata: fitMetadata(captured.metadata, onLoss) };
   let text = assemble(event, payloads);
   if (Buffer.byteLength(text) > maxBytes) {
@@ -45,12 +48,13 @@ export function fitCaptured(draft: JourneyEvent, captured: Payloads, maxBytes: n
   return { event, text };
 }
 
-function fitFields(draft: JourneyEvent, onLoss: OnLoss): JourneyEvent {
+function fitFields(draft: JourneyEvent, maxBytes: number, onLoss: OnLoss): JourneyEvent {
   return {
     ...draft,
+    journeyId: storableText(draft.journeyId),
     entity: { type: storableText(draft.entity.type), id: storableText(draft.entity.id) },
     name: shorten(storableText(draft.name), MAX_LENGTH.name, '…'),
-    aliases: fitAliases(draft.aliases, onLoss),
+    aliases: fitAliases(draft.aliases, maxBytes * ALIASES_SHARE, onLoss),
     displayableAliases: fitDisplayableAliases(draft.displayableAliases, onLoss),
     journeyLabel: draft.journeyLabel === undefined ? undefined : fitLabel(draft.journeyLabel, onLoss),
     error: draft.error && fitError(draft.error),
@@ -60,6 +64,7 @@ function fitFields(draft: JourneyEvent, onLoss: OnLoss): JourneyEvent {
 function fitMetadata(metadata: Captured, onLoss: OnLoss): Captured {
   if (metadata.value === undefined) return metadata;
   if (!isJsonObject(metadata.value)) return { omitted: 'unserialisable' };
+  if (Object.keys(metadata.value).length > MAX_KEYS) return { omitted: 'too_wide' };
   return { ...metadata, value: fitMetadataKeys(metadata.value, onLoss) };
 }
 

@@ -16,6 +16,11 @@ export function fitsCodePoints(text: string, max: number): boolean {
   return firstCodePoints(text, max).length === text.length;
 }
 
+/** Whether the value will do for a required field: 1 to `max` code points, not all of them NUL. */
+export function isText(value: unknown, max: number): value is string {
+  return typeof value === 'string' && storableText(value) !== '' && fitsCodePoints(value, max);
+}
+
 /** The text, or its start and the ending, in at most `max` code points. */
 export function shorten(text: string, max: number, ending: string): string {
   return fitsCodePoints(text, max) ? text : firstCodePoints(text, max - ending.length) + ending;
