@@ -74,7 +74,7 @@ function memberProblems(document: JsonObject): Problem[] {
   return problems;
 }
 
-function isShapePath(path: Json): boolean {
+export function isShapePath(path: Json): boolean {
   if (typeof path !== 'string' || (path !== '' && !path.startsWith('/'))) return false;
   return segmentsOf(path).every((segment) => segment === WILDCARD || isPointer(`/${segment}`));
 }

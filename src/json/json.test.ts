@@ -19,7 +19,9 @@ test('a pointer reads escapes, indexes and any spelling of a key', () => {
 });
 
 test('a big integer keeps its digits', () => {
-  expect(stringify({ ids: [9007199254740993n], note: 'a"b' })).toBe('{"ids":[9007199254740993],"note":"a\\"b"}');
+  expect(stringify({ ids: [9007199254740993n], note: 'a"b', absent: undefined })).toBe(
+    '{"ids":[9007199254740993],"note":"a\\"b"}',
+  );
 });
 
 test('dynamic keys are exactly those of the specification', () => {

@@ -3,6 +3,9 @@ import { segmentsOf, unescapeKey } from './pointer.js';
 /** Stands in a path for a key that may itself be data (SHIPRTCL 8.2). */
 export const REDACTED = '~redacted';
 
+/** An object with more keys is a map (4.4). */
+export const MAX_OBJECT_KEYS = 256;
+
 const MAX_PLAIN_KEY_LENGTH = 64;
 
 const DYNAMIC_KEY = new RegExp(

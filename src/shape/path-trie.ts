@@ -1,6 +1,6 @@
 import { DriftgateError } from '../json/error.js';
 import type { Json, JsonObject } from '../json/json.js';
-import { isDynamicKey } from '../json/keys.js';
+import { isDynamicKey, MAX_OBJECT_KEYS } from '../json/keys.js';
 import { escapeKey, WILDCARD } from '../json/pointer.js';
 
 /** The type markers, in canonical order (SHIPRTCL 4.2). A marker's place here is its bit in a mask. */
@@ -12,8 +12,6 @@ const NULL = 8;
 const NUM = 16;
 const OBJ = 32;
 const STR = 64;
-
-const MAX_OBJECT_KEYS = 256;
 
 // A shape repeats each key in every path below it, so a small payload could otherwise have an enormous one.
 const MAX_PATHS = 100_000;

@@ -33,7 +33,7 @@ export function readContractFile(file: string): Contract {
 export function readSample(file: string, mediaType?: string): Sample {
   const body = readBytes(file);
   const type = mediaType ?? (file === STANDARD_INPUT ? MEDIA_TYPES.json : mediaTypeOfFile(file));
-  if (type !== undefined) return { body, mediaType: type };
+  if (type !== undefined) return { body: formatOf(type) === 'form' ? withoutFinalBreak(body) : body, mediaType: type };
   const extensions = Object.keys(MEDIA_TYPES).map((format) => `.${format}`);
   throw new DriftgateError(
     'unsupported_media_type',
@@ -49,6 +49,16 @@ export function aboutFile<T>(file: string, work: () => T): T {
     if (!(error instanceof DriftgateError)) throw error;
     throw new DriftgateError(error.code, `${file}: ${error.message}`, { details: error.details });
   }
+}
+
+/** Whether an error is a verdict on what a file holds, rather than a reason why the command could not run. */
+export function isFaultOfContent(error: unknown): error is DriftgateError {
+  return error instanceof DriftgateError && !['unreadable_file', 'unsupported_media_type'].includes(error.code);
+}
+
+/** An editor ends a file with a line break, which in a form would become part of the last value. */
+function withoutFinalBreak(body: Uint8Array): Uint8Array {
+  return body.subarray(0, body.findLastIndex((byte) => byte !== 0x0a && byte !== 0x0d) + 1);
 }
 
 function readBytes(file: string): Uint8Array {

@@ -1,0 +1,46 @@
+import { Command } from 'commander';
+import { adviseOn } from '../../contract/advice.js';
+import { checkContract } from '../../contract/contract.js';
+import type { Problem } from '../../json/error.js';
+import { isFaultOfContent, readDocument } from '../shared/files.js';
+import { EXIT_DID_NOT_PASS, examples, print, printJson } from '../shared/output.js';
+
+interface Verdict {
+  readonly file: string;
+  readonly ok: boolean;
+  readonly id?: string;
+  readonly problems: readonly Problem[];
+  readonly warnings: readonly Problem[];
+}
+
+export const check = new Command('check')
+  .description('Check that contracts use only the supported keywords, and that payloads can pass them')
+  .argument('<files...>', 'contracts, as JSON or YAML')
+  .option('--json', 'print { ok, contracts: [{ file, ok, id, problems, warnings }] }')
+  .addHelpText('after', examples('driftgate contract check contracts/*.json'))
+  .action(checkFiles);
+
+function checkFiles(files: readonly string[], options: { readonly json?: boolean }): void {
+  const contracts = files.map(judge);
+  const ok = contracts.every((verdict) => verdict.ok);
+  if (options.json) printJson({ ok, contracts });
+  else contracts.forEach(printVerdict);
+  if (!ok) process.exitCode = EXIT_DID_NOT_PASS;
+}
+
+function judge(file: string): Verdict {
+  try {
+    const { id, schema } = checkContract(readDocument(file));
+    return { file, ok: true, id, problems: [], warnings: adviseOn(schema) };
+  } catch (error) {
+    if (!isFaultOfContent(error)) throw error;
+    const problems = error.details.length > 0 ? error.details : [{ path: '', message: error.message }];
+    return { file, ok: false, problems, warnings: [] };
+  }
+}
+
+function printVerdict({ file, ok, id, problems, warnings }: Verdict): void {
+  print(ok ? `${file}: ${id} is a valid contract.` : `${file} is not a valid contract:`);
+  for (const { path, message } of problems) print(`  ${path && `${path}: `}${message}`);
+  for (const { path, message } of warnings) print(`  warning at ${path}: ${message}`);
+}

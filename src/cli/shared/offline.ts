@@ -1,0 +1,53 @@
+import type { Contract } from '../../contract/contract.js';
+import { createEngine, type Engine } from '../../engine/engine.js';
+import { DEFAULT_SCOPE } from '../../engine/rules/rule.js';
+import { DriftgateError } from '../../json/error.js';
+import { loadRuleFiles, type RuleFile, readRuleFiles } from '../../server/rule-files.js';
+import { readContractFile } from './files.js';
+
+export interface OfflineFlags {
+  readonly contract: string;
+  /** Rule files, or folders of them. */
+  readonly rules?: readonly string[];
+  readonly scope?: string;
+}
+
+export interface OfflineEngine {
+  readonly engine: Engine;
+  readonly contract: Contract;
+  readonly scope: string;
+}
+
+// These limits guard a gateway against its senders. Here every file is one that the user has named.
+const UNLIMITED = { synthesesPerMinute: 1e9, maxWaitingRules: 1e9, newShapesPerMinute: 1e9 };
+
+/** An engine in memory, for one contract and with those of the rule files that are for it. */
+export async function openEngine(flags: OfflineFlags): Promise<OfflineEngine> {
+  const contract = readContractFile(flags.contract);
+  const given = readRuleFiles(flags.rules ?? []);
+  const scope = flags.scope ?? onlyScope(given.filter(({ document }) => document.contract === contract.id));
+  const rules = given.filter(
+    ({ document }) => document.contract === contract.id && [undefined, DEFAULT_SCOPE, scope].includes(document.scope),
+  );
+  if (given.length > 0 && rules.length === 0) {
+    const places = new Set(given.map(({ document }) => `${document.contract} in ${document.scope ?? 'any scope'}`));
+    const message = `No rule is for ${contract.id} in the scope ${scope}. They are for ${[...places].join(', ')}.`;
+    throw new DriftgateError('rule_not_found', message);
+  }
+  const engine = await createEngine({ contracts: [contract], policy: UNLIMITED });
+  await loadRuleFiles(
+    engine,
+    rules.map(({ file }) => file),
+    () => [scope],
+  );
+  return { engine, contract, scope };
+}
+
+function onlyScope(rules: readonly RuleFile[]): string {
+  const named = new Set(rules.map(({ document }) => document.scope ?? DEFAULT_SCOPE));
+  named.delete(DEFAULT_SCOPE);
+  const [scope = DEFAULT_SCOPE, another] = named;
+  if (another === undefined) return scope;
+  const message = `The rules are for several scopes. Give --scope with one of ${[...named].join(', ')}.`;
+  throw new DriftgateError('ambiguous_scope', message);
+}

@@ -1,0 +1,52 @@
+import { Command } from 'commander';
+import { isFaultOfContent, readSample } from './shared/files.js';
+import { openEngine } from './shared/offline.js';
+import { EXIT_DID_NOT_PASS, examples } from './shared/output.js';
+import { READING_OPTIONS, tableOptionsOf } from './shared/reading.js';
+import type { Job, Options } from './translate/job.js';
+import { reportUnreadable, translatePayload } from './translate/payload.js';
+import { translateRows } from './translate/rows.js';
+
+export const command = new Command('translate')
+  .description('Translate files as the gateway would, in order and with no server. Only valid output is printed')
+  .argument('<files...>', 'the payloads, or - for standard input')
+  .requiredOption('--contract <file>', 'what the output must be')
+  .option(
+    '--rules <path>',
+    'a rule file, or a folder of them (may be repeated)',
+    (path: string, earlier: readonly string[] = []) => [...earlier, path],
+  )
+  .option('--scope <name>', 'the scope whose rules apply (default: the one that they name)')
+  .option('--rows', 'the files are tables, and the contract describes one row: print JSON Lines')
+  .option(
+    '--json',
+    'print a line for each file or row: { file, line, status, resolution, fingerprint, rule, errors, output }',
+  )
+  .addHelpText(
+    'after',
+    examples(
+      'driftgate translate before.json after.json --contract payments.v1.json',
+      'driftgate translate stock.csv --rows --contract stock.v1.json > stock.jsonl',
+    ),
+  )
+  .action(translate);
+for (const option of READING_OPTIONS) command.addOption(option);
+
+async function translate(files: readonly string[], options: Options): Promise<void> {
+  const table = tableOptionsOf(options);
+  const offline = await openEngine(options);
+  for (const file of files) {
+    const input = { ...readSample(file, options.mediaType), table, scope: offline.scope };
+    if (!(await passes({ ...offline, file, input, options }))) process.exitCode = EXIT_DID_NOT_PASS;
+  }
+}
+
+async function passes(job: Job): Promise<boolean> {
+  try {
+    return await (job.options.rows ? translateRows(job) : translatePayload(job));
+  } catch (error) {
+    if (!isFaultOfContent(error)) throw error;
+    reportUnreadable(job, error);
+    return false;
+  }
+}
