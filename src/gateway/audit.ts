@@ -5,6 +5,10 @@ type GatewayEvents = {
   'delivery.exhausted': { message: string; delivery: string; destination: string; attempts: number; error: string };
   'destination.down': { destination: string };
   'destination.up': { destination: string };
+  'file.finished': { file: string; status: string; rows: number } & Record<
+    'translated' | 'held' | 'quarantined' | 'ignored',
+    number
+  >;
   'message.failed': { message: string; code: string };
   'messages.replayed': { filter: JsonObject; count: number; actor: string };
   'messages.discarded': { filter: JsonObject; count: number; actor: string };

@@ -1,5 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import type { Engine } from '../engine/engine.js';
+import type { Validator } from '../engine/runtime/trial.js';
 import type { Json } from '../json/json.js';
 import type { Audit } from './audit.js';
 import type { Destination } from './delivery/destination.js';
@@ -31,6 +32,8 @@ export interface Context {
   readonly sources: ReadonlyMap<string, Source>;
   readonly destinations: ReadonlyMap<string, Destination>;
   readonly engine: Engine;
+  /** By contract id. */
+  readonly validators: ReadonlyMap<string, Validator>;
   readonly store: GatewayStore;
   readonly audit: Audit;
   readonly steps: EventEmitter<Steps>;

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Context, Steps } from './context.js';
 import { deliveryTopic, Lane } from './delivery/lane.js';
+import { Files } from './files/files.js';
 import { Intake } from './intake.js';
 import { Messages } from './messages.js';
 import type { Reports } from './store.js';
@@ -24,6 +25,7 @@ export class Gateway {
   readonly steps = new EventEmitter<Steps>();
   readonly intake: Intake;
   readonly messages: Messages;
+  readonly files: Files;
   readonly reports: Reports;
   readonly #context: Context;
   readonly #translator: Translator;
@@ -38,6 +40,7 @@ export class Gateway {
     this.#translator = new Translator(context, (destination) => this.#lanes.get(destination)?.wake());
     this.intake = new Intake(context, this.#translator);
     this.messages = new Messages(context, () => this.wake());
+    this.files = new Files(context, this.messages);
     this.reports = context.store.reports;
   }
 
@@ -76,5 +79,6 @@ export class Gateway {
       this.#translator.stop(),
       ...[...this.#lanes.values()].map((lane) => lane.stop(SHUTDOWN_GRACE_MS)),
     ]);
+    await this.files.idle();
   }
 }

@@ -15,3 +15,14 @@ export function newId(prefix: 'msg' | 'dlv' | 'lease'): string {
 export function firstIdAt(prefix: string, time: number): string {
   return `${prefix}_${Math.max(0, Math.floor(time)).toString(16).padStart(12, '0')}`;
 }
+
+/** A row's id is its file's and its line, so a file's rows are a range of the primary key and are only made once. */
+export function rowId(fileId: string, line: number): string {
+  return `${fileId}-${String(line).padStart(8, '0')}`;
+}
+
+/** The file and the line of a message that is a row. */
+export function placeOfRow(id: string): { file: string; line: number } | undefined {
+  const dash = id.indexOf('-');
+  return dash === -1 ? undefined : { file: id.slice(0, dash), line: Number(id.slice(dash + 1)) };
+}

@@ -2,7 +2,9 @@ import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { DriftgateError } from '../json/error.js';
 import type { Context } from './context.js';
+import { tableMediaType } from './files/media-type.js';
 import { newId } from './ids.js';
+import type { Envelope } from './message.js';
 import type { Source } from './route.js';
 import type { Arrival } from './sources/receiver.js';
 import type { NewMessage, Receipt } from './store.js';
@@ -28,13 +30,18 @@ export class Intake {
     this.#identityKey = createSecretKey(context.store.secret);
   }
 
-  async accept(name: string, arrivals: readonly Arrival[], headers: IncomingHttpHeaders = {}): Promise<Receipt[]> {
+  async accept(
+    name: string,
+    arrivals: readonly Arrival[],
+    headers: IncomingHttpHeaders,
+    fileName?: string,
+  ): Promise<Receipt[]> {
     const source = this.#context.sources.get(name);
     if (!source) throw new DriftgateError('source_not_found', 'The configuration has no source of this name.');
     if (arrivals.length === 0) return [];
     if (this.#waitingBytes > MAX_WAITING_BYTES) throw unavailable(new Error('too much is waiting'));
 
-    const chosen = chosenHeaders(source, headers);
+    const chosen = { headers: chosenHeaders(source, headers), fileName };
     const messages = arrivals.map((arrival) => this.#toMessage(name, source, arrival, chosen));
     const bytes = arrivals.reduce((sum, { body }) => sum + body.byteLength, 0);
     this.#waitingBytes += bytes;
@@ -50,19 +57,19 @@ export class Intake {
     }
   }
 
-  #toMessage(name: string, source: Source, arrival: Arrival, headers?: Record<string, string>): NewMessage {
-    const { body, mediaType, eventTypes, senderId, original } = arrival;
+  #toMessage(name: string, source: Source, arrival: Arrival, chosen: Partial<Envelope>): NewMessage {
+    const { body, eventTypes, senderId, original } = arrival;
+    const mediaType = source.rows ? tableMediaType(arrival.mediaType) : arrival.mediaType;
     const id = newId('msg');
     const content = {
-      envelope: { mediaType, eventTypes, senderId, headers, originalType: original?.mediaType },
+      envelope: { mediaType, eventTypes, senderId, ...chosen, originalType: original?.mediaType },
       body,
       original: original?.body,
     };
-    const hash = createHmac('sha256', this.#identityKey)
-      .update(`${name}\n`)
-      .update(arrival.identity)
-      .digest('base64url');
-    this.#translator.remember(id, content, arrival.payload);
+    // A file is known by its bytes alone, whatever id it comes under, and so its rows by those and their lines.
+    const identity = source.rows ? body : arrival.identity;
+    const hash = createHmac('sha256', this.#identityKey).update(`${name}\n`).update(identity).digest('base64url');
+    if (!source.rows) this.#translator.remember(id, content, arrival.payload);
     return { id, source: name, receivedAt: Date.now(), content, identity: { hash, windowMs: source.dedupeWindow } };
   }
 

@@ -1,7 +1,16 @@
+import type { Row } from '../engine/rows.js';
 import type { Problem } from '../json/error.js';
 
-/** What became of a message. A translated one has deliveries, each with a fate of its own. */
-export const MESSAGE_STATUSES = ['received', 'translated', 'held', 'quarantined', 'ignored', 'discarded'] as const;
+/** What became of a message. A translated one has deliveries, and a split file has rows, each with a fate of its own. */
+export const MESSAGE_STATUSES = [
+  'received',
+  'translated',
+  'held',
+  'quarantined',
+  'ignored',
+  'discarded',
+  'split',
+] as const;
 export type MessageStatus = (typeof MESSAGE_STATUSES)[number];
 
 /** A delivery is `withdrawn` when its message was discarded, or replayed to another result, before it arrived. */
@@ -9,7 +18,16 @@ export const DELIVERY_STATUSES = ['pending', 'delivered', 'quarantined', 'withdr
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
 /** A message's fate in one word: its status, or once it is translated, that of its least fortunate delivery. */
-export const OUTCOMES = ['received', 'pending', 'delivered', 'held', 'quarantined', 'ignored', 'discarded'] as const;
+export const OUTCOMES = [
+  'received',
+  'pending',
+  'delivered',
+  'held',
+  'quarantined',
+  'ignored',
+  'discarded',
+  'split',
+] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** What is known of a payload beside its bytes. It can hold payload values, so it is encrypted with them. */
@@ -22,6 +40,10 @@ export interface Envelope {
   readonly headers?: Readonly<Record<string, string>>;
   /** The media type of `Content.original`. */
   readonly originalType?: string;
+  /** The name that a file was uploaded under. */
+  readonly fileName?: string;
+  /** For a row, whose body is its cells: what else was learnt from its file. */
+  readonly row?: Pick<Row, 'numbers' | 'problems'> & { readonly output?: string };
 }
 
 export interface Content {
@@ -39,6 +61,8 @@ export interface Verdict {
   readonly rule?: string;
   readonly fingerprint?: string;
   readonly errors?: readonly Problem[];
+  /** For a file, the number of its rows. */
+  readonly rows?: number;
 }
 
 export interface Message extends Verdict {

@@ -1,17 +1,20 @@
-import type { TableOptions } from '../formats/table/table.js';
+import type { Sample } from '../engine/result.js';
+import { rowSample } from '../engine/rows.js';
 import { DriftgateError, describeError } from '../json/error.js';
 import type { Json, JsonObject } from '../json/json.js';
 import type { Page, Paging } from '../json/page.js';
 import type { Context, Translation } from './context.js';
+import { type Examination, examine } from './files/examine.js';
+import { rowOfContent } from './files/row-content.js';
 import { journeyIdOf } from './journeys/link.js';
 import type { Attempt, Content, Delivery, JourneyLink, Message, Parcel, Verdict } from './message.js';
 import { SUPERSEDES_HEADER } from './parcel.js';
-import { findRoute } from './route.js';
+import { findRoute, isFile, sourceOf } from './route.js';
 import type { MessageFilter } from './store.js';
 import { readStored, translate } from './translate.js';
 
 export interface MessageDetail extends Message {
-  /** The payload as rules see it. Missing when today's settings cannot read it. */
+  /** The payload as rules see it, or a file's first rows. Missing when today's settings cannot read it. */
   readonly payload?: Json;
   /** What was last sent, or for a held message what its rule would send. */
   readonly output?: Json;
@@ -19,11 +22,7 @@ export interface MessageDetail extends Message {
   readonly journey?: Omit<JourneyLink, 'entity'>;
 }
 
-export interface Sample {
-  readonly body: Uint8Array;
-  readonly mediaType: string;
-  readonly table?: TableOptions;
-}
+const ROWS_SHOWN = 100;
 
 /** What a replay would do to one message. */
 export interface Rehearsal {
@@ -67,22 +66,27 @@ export class Messages {
     return message;
   }
 
+  /** A message as the engine sees it. For a file, that is the row that its header is resolved with. */
   async sample(id: string): Promise<Sample> {
-    const { source } = await this.find(id);
-    const { body, envelope } = await this.#content(id);
-    return { body, mediaType: envelope.mediaType, table: this.#context.sources.get(source)?.table };
+    const { sources } = this.#context;
+    const message = await this.find(id);
+    const content = await this.content(id);
+    const table = sources.get(message.source)?.table;
+    const row = isFile(sources, message) ? (await this.examine(message, content)).sample : rowOfContent(id, content);
+    return row ? rowSample(row, table) : { body: content.body, mediaType: content.envelope.mediaType, table };
   }
 
   async detail(id: string): Promise<MessageDetail> {
     const { store, sources } = this.#context;
     const message = await this.find(id);
-    const content = await this.#content(id);
+    const content = await this.content(id);
     const parcels = await store.archive.parcels(id);
     const source = sources.get(message.source);
     const journey = findRoute(source?.routes ?? [], message.envelope.eventTypes)?.journey;
+    const payload = readable(() => readStored(source, content).exact());
     return {
       ...message,
-      payload: readable(() => readStored(source, content).exact()),
+      payload: isFile(sources, message) && Array.isArray(payload) ? payload.slice(0, ROWS_SHOWN) : payload,
       output:
         message.status === 'held' ? (await this.#preview(message, content)).output : outputOf(parcels.at(-1)?.parcel),
       deliveries: await Promise.all(
@@ -102,7 +106,7 @@ export class Messages {
 
   /** Sends messages through today's routes and rules again. Discarded ones go only when named by id or status. */
   async replay(filter: MessageFilter, actor: string): Promise<number> {
-    const count = await this.#context.store.archive.replay(filter);
+    const count = await this.#context.store.archive.replay(replayable(filter));
     this.#onWork();
     await this.#context.audit('messages.replayed', await this.#subjectOf(filter), {
       filter: { ...filter } as JsonObject,
@@ -112,12 +116,11 @@ export class Messages {
     return count;
   }
 
-  async rehearse(query: MessageFilter & Paging): Promise<Page<Rehearsal>> {
-    const page = await this.list(query);
+  async rehearse(query: MessageFilter & Paging): Promise<Page<Rehearsal> & { count: number }> {
+    const page = await this.list({ ...query, ...replayable(query) });
     const items: Rehearsal[] = [];
     for (const message of page.items) {
-      if (message.status === 'discarded' && !query.ids && !query.status) continue;
-      const { settlement, output } = await this.#preview(message, await this.#content(message.id));
+      const { settlement, output } = await this.#preview(message, await this.content(message.id));
       const { deliveries = [] } = settlement;
       const last = (await this.#context.store.archive.parcels(message.id)).at(-1);
       items.push({
@@ -133,7 +136,7 @@ export class Messages {
         changed: deliveries.some(({ id }) => !message.deliveries.some((earlier) => earlier.id === id)),
       });
     }
-    return { items, nextCursor: page.nextCursor };
+    return { count: await this.count(replayable(query)), items, nextCursor: page.nextCursor };
   }
 
   /** Gives up on messages that are not yet delivered. They stay until retention removes them, and can be replayed. */
@@ -152,19 +155,34 @@ export class Messages {
     return contract ?? first?.contract ?? source ?? first?.source ?? 'messages';
   }
 
-  async #content(id: string): Promise<Content> {
+  async content(id: string): Promise<Content> {
     const open = (await this.#context.store.archive.contents([id])).get(id);
     if (!open) throw notFound();
     return open();
   }
 
-  #preview(message: Message, content: Content): Promise<Translation> {
-    const job = { ...message, replays: message.replays + 1, runs: 1, postponed: 0 };
-    return translate(this.#context, job, { content }, 'preview').catch((error) => ({
-      job,
-      settlement: { id: job.id, status: 'quarantined', errors: [{ path: '', message: describeError(error).message }] },
-    }));
+  /** What would become of a file now. */
+  examine(file: Message, content: Content): Promise<Examination> {
+    return examine(this.#context, sourceOf(this.#context.sources, file.source), file, content, 'preview');
   }
+
+  async #preview(message: Message, content: Content): Promise<Pick<Translation, 'settlement' | 'output'>> {
+    const { id } = message;
+    try {
+      if (isFile(this.#context.sources, message))
+        return { settlement: { id, ...(await this.examine(message, content)).verdict } };
+      const job = { ...message, replays: message.replays + 1, runs: 1, postponed: 0 };
+      return await translate(this.#context, job, { content }, 'preview');
+    } catch (error) {
+      return {
+        settlement: { id, status: 'quarantined', errors: [{ path: '', message: describeError(error).message }] },
+      };
+    }
+  }
+}
+
+function replayable(filter: MessageFilter): MessageFilter {
+  return filter.ids || filter.status ? filter : { ...filter, except: 'discarded' };
 }
 
 function outputOf(parcel: Parcel | undefined): Json | undefined {

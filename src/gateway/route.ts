@@ -1,10 +1,19 @@
 import type { TableOptions } from '../formats/table/table.js';
+import type { VerifiedContract } from '../imports/verify.js';
+import { DriftgateError } from '../json/error.js';
+import { placeOfRow } from './ids.js';
 
 export interface Source {
   readonly routes: readonly Route[];
   /** How long a message's identity makes a second one a duplicate. */
   readonly dedupeWindow: number;
   readonly table?: TableOptions;
+  /** Whether it takes files, and makes a message of each row. */
+  readonly rows: boolean;
+  /** Whether one bad row holds its whole file. */
+  readonly atomic: boolean;
+  /** With one, files are read as pre-flight reads them, and nothing is healed. */
+  readonly importContract?: VerifiedContract;
 }
 
 export interface Route {
@@ -26,6 +35,17 @@ export interface RouteJourney {
   /** The id, and each alias, is a pointer into the output. */
   readonly entity: { readonly type: string; readonly id: string };
   readonly aliases: Readonly<Record<string, string>>;
+}
+
+export function sourceOf(sources: ReadonlyMap<string, Source>, name: string): Source {
+  const source = sources.get(name);
+  if (source) return source;
+  throw new DriftgateError('source_not_found', `The source ${name} is gone. Configure it again, then replay.`);
+}
+
+/** Whether a message is a file whose rows are to become messages. */
+export function isFile(sources: ReadonlyMap<string, Source>, { id, source }: { id: string; source: string }): boolean {
+  return sources.get(source)?.rows === true && !placeOfRow(id);
 }
 
 /** The first route that matches one of the message's event types. */

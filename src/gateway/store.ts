@@ -27,16 +27,23 @@ export interface ClaimLimits {
 export interface Inbox {
   /** Commits all of the messages that are no duplicates, or none of them. */
   accept(messages: readonly NewMessage[]): Promise<Receipt[]>;
+  /** Adds the rows that a file does not have yet. Those that were not translated are replaced, if `again`. */
+  addRows(rows: readonly NewRow[], again: boolean): Promise<void>;
   claim(limits: ClaimLimits): Promise<Claim>;
+  /** Makes a message's lease end this long from now. False when the lease no longer holds it. */
+  renew(lease: string, id: string, leaseMs: number): Promise<boolean>;
   /** Gives the ids of the messages that the lease still held, or else the rules' epoch when it is no longer this one. */
   settle(lease: string, epoch: number, settlements: readonly Settlement[]): Promise<Set<string> | { epoch: number }>;
 }
 
-export interface NewMessage {
+export interface NewRow {
   readonly id: string;
   readonly source: string;
   readonly receivedAt: number;
   readonly content: Content;
+}
+
+export interface NewMessage extends NewRow {
   /** What duplicates share, and for how long. */
   readonly identity: { readonly hash: string; readonly windowMs: number };
 }
@@ -110,10 +117,13 @@ export interface MessageFilter {
   readonly ids?: readonly string[];
   /** `quarantined` also finds a message with a quarantined delivery. */
   readonly status?: MessageStatus | Outcome;
+  readonly except?: MessageStatus;
   readonly source?: string;
   readonly contract?: string;
   readonly rule?: string;
   readonly destination?: string;
+  /** The rows of the file that has this message id. */
+  readonly file?: string;
   /** From this time on, and before that one, in Unix milliseconds. */
   readonly since?: number;
   readonly until?: number;

@@ -3,8 +3,10 @@ import { LRUCache } from 'lru-cache';
 import type { Payload } from '../formats/payload.js';
 import { DriftgateError, describeError } from '../json/error.js';
 import type { Context, Translation } from './context.js';
+import { Splitter } from './files/splitter.js';
 import type { Content } from './message.js';
-import type { Job } from './store.js';
+import { isFile } from './route.js';
+import type { Claim, Job } from './store.js';
 import { type Material, postponement, translate } from './translate.js';
 import { persist } from './work/persist.js';
 import { Pump } from './work/pump.js';
@@ -12,8 +14,11 @@ import { Pump } from './work/pump.js';
 const CLAIM = { count: 256, bytes: 16 * 1024 * 1024, leaseMs: 30_000 };
 const FRESH_BYTES = 4 * 1024 * 1024;
 const LONGEST_TURN_MS = 10;
-/** An error that Driftgate did not throw on purpose may be a store that is restarting, so it gets more tries. */
-const TRIES_AFTER_UNEXPECTED_ERROR = 6;
+/** These may pass: the store may be restarting, or during an upgrade another node may have the new key or source. */
+const PASSING_ERRORS = new Set(['internal_error', 'wrong_key', 'source_not_found']);
+const TRIES_AFTER_PASSING_ERROR = 8;
+
+type Run = (job: Job, material: Material) => Promise<Translation>;
 
 export const TRANSLATE_TOPIC = 'translate';
 
@@ -22,6 +27,7 @@ export class Translator {
   readonly #context: Context;
   readonly #onDeliveries: (destination: string) => void;
   readonly #pump: Pump;
+  readonly #splitter: Splitter;
   /** What intake has just parsed, so that the usual message is neither read back, decrypted nor parsed again. */
   readonly #fresh = new LRUCache<string, Material>({
     max: 4096,
@@ -32,6 +38,7 @@ export class Translator {
   constructor(context: Context, onDeliveries: (destination: string) => void) {
     this.#context = context;
     this.#onDeliveries = onDeliveries;
+    this.#splitter = new Splitter(context, () => this.wake());
     this.#pump = new Pump(
       () => this.#step(),
       (error) => context.log.error({ cause: describeError(error) }, 'translation is waiting for the store'),
@@ -46,8 +53,9 @@ export class Translator {
     this.#pump.wake();
   }
 
-  stop(): Promise<void> {
-    return this.#pump.stop();
+  async stop(): Promise<void> {
+    await this.#pump.stop();
+    await this.#splitter.stop();
   }
 
   remember(id: string, content: Content, payload?: Payload): void {
@@ -59,24 +67,32 @@ export class Translator {
   }
 
   async #step(): Promise<boolean> {
-    const { store, engine } = this.#context;
-    const { lease, jobs, ...claim } = await store.inbox.claim(CLAIM);
-    if (jobs.length === 0) return false;
-    if (jobs.length === CLAIM.count) store.signal(TRANSLATE_TOPIC);
+    const { store, sources } = this.#context;
+    const claim = await store.inbox.claim(CLAIM);
+    if (claim.jobs.length === CLAIM.count) store.signal(TRANSLATE_TOPIC);
 
+    for (const file of claim.jobs.filter((job) => isFile(sources, job))) {
+      const split: Run = (job, { content }) => this.#splitter.split(job, content);
+      this.#splitter.enqueue(file.id, claim.lease, CLAIM.leaseMs, () => this.#work({ ...claim, jobs: [file] }, split));
+    }
+    const jobs = claim.jobs.filter((job) => !isFile(sources, job));
+    if (jobs.length > 0)
+      await this.#work({ ...claim, jobs }, (job, material) => translate(this.#context, job, material));
+    return claim.jobs.length > 0;
+  }
+
+  async #work({ lease, jobs, ...claim }: Claim, run: Run): Promise<void> {
+    const { store, engine } = this.#context;
     const stubbornly = <T>(work: () => Promise<T>): Promise<T> =>
       persist(work, CLAIM.leaseMs, () => this.#pump.stopped);
-    const materials = await stubbornly(() => this.#load(jobs));
+    const materialOf = await stubbornly(() => this.#load(jobs));
     // A rule that changes between the claim and the settle makes the whole batch go round again.
     for (let epoch = claim.epoch; ; ) {
       engine.sync(epoch);
-      const translations = await this.#translateAll(jobs, materials);
+      const translations = await this.#runAll(jobs, (job) => run(job, materialOf(job.id)));
       const settlements = translations.map(({ settlement }) => settlement);
       const settled = await stubbornly(() => store.inbox.settle(lease, epoch, settlements));
-      if (settled instanceof Set) {
-        this.#announce(translations.filter(({ job }) => settled.has(job.id)));
-        return true;
-      }
+      if (settled instanceof Set) return this.#announce(translations.filter(({ job }) => settled.has(job.id)));
       epoch = settled.epoch;
     }
   }
@@ -94,12 +110,12 @@ export class Translator {
     };
   }
 
-  async #translateAll(jobs: readonly Job[], materialOf: (id: string) => Material): Promise<Translation[]> {
+  async #runAll(jobs: readonly Job[], run: (job: Job) => Promise<Translation>): Promise<Translation[]> {
     const translations: Translation[] = [];
     let turnStarted = performance.now();
     for (const job of jobs) {
       try {
-        translations.push(await translate(this.#context, job, materialOf(job.id)));
+        translations.push(await run(job));
       } catch (error) {
         translations.push(this.#failure(job, error));
       }
@@ -114,7 +130,7 @@ export class Translator {
   #failure(job: Job, error: unknown): Translation {
     const { code, message } = describeError(error);
     const errors = [{ path: '', message }, ...(error instanceof DriftgateError ? error.details : [])];
-    if (!(error instanceof DriftgateError) && job.postponed < TRIES_AFTER_UNEXPECTED_ERROR) {
+    if (PASSING_ERRORS.has(code) && job.postponed < TRIES_AFTER_PASSING_ERROR) {
       return { job, settlement: { id: job.id, status: 'received', errors, retryAfterMs: postponement(job, 500) } };
     }
     void this.#context.audit('message.failed', job.source, { message: job.id, code });

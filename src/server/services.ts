@@ -1,15 +1,16 @@
 import type { Logger } from 'pino';
 import type { Contract } from '../contract/contract.js';
+import { compileValidator } from '../contract/validator.js';
 import { createEngine, type Engine } from '../engine/engine.js';
-import type { AuditEvent } from '../engine/events.js';
-import { auditEvent } from '../engine/events.js';
+import { type AuditEvent, auditEvent } from '../engine/events.js';
 import { createModelSynthesizer } from '../engine/model.js';
 import { Gateway } from '../gateway/gateway.js';
-import { Tracer } from '../gateway/journeys/tracer.js';
+import { type JourneySink, Tracer } from '../gateway/journeys/tracer.js';
 import { Notifier } from '../gateway/notify/notifier.js';
 import type { GatewayStore } from '../gateway/store.js';
 import { Batcher } from '../gateway/work/batcher.js';
-import { describeError } from '../json/error.js';
+import { isRejected } from '../journeys/results.js';
+import { DriftgateError, describeError } from '../json/error.js';
 import type { JsonObject } from '../json/json.js';
 import type { Keyring } from '../keyring/keyring.js';
 import { type Database, withTables } from '../store/database/database.js';
@@ -101,11 +102,12 @@ export async function openServices({ config, keyring, log, shutdown, consoleUrl 
     sources: new Map(Object.entries(config.sources)),
     destinations: new Map(Object.entries(config.destinations)),
     audit: (name, subject, data) => publish(`dev.driftgate.${name}`, subject, data),
+    validators: new Map(contracts.map(({ id, schema }) => [id, compileValidator(schema)])),
     engine,
     store,
     log,
   });
-  const tracer = new Tracer(gateway.steps, journeys, log);
+  const tracer = new Tracer(gateway.steps, journeySink(journeys), log);
   shutdown.add(() => tracer.close());
 
   return {
@@ -122,5 +124,17 @@ export async function openServices({ config, keyring, log, shutdown, consoleUrl 
     tracer,
     notifiers,
     publish,
+  };
+}
+
+function journeySink(journeys: JourneyService): JourneySink {
+  return {
+    maxEventBytes: journeys.maxEventBytes,
+    async record(scope, envelopes) {
+      const failure = (await journeys.ingest(scope, envelopes))
+        .filter(isRejected)
+        .find(({ error }) => error.httpStatus >= 500);
+      if (failure) throw new DriftgateError(failure.error.code, failure.error.message);
+    },
   };
 }

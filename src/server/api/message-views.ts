@@ -1,5 +1,6 @@
 // Messages as the API shows them: times in RFC 3339, and null for what is missing.
 import { z } from 'zod';
+import { placeOfRow } from '../../gateway/ids.js';
 import {
   DELIVERY_STATUSES,
   type Delivery,
@@ -40,6 +41,10 @@ export const messageSchema = z.object({
   errors: problems,
   reason: text.describe('Why it was discarded.'),
   replays: z.int(),
+  file: text.describe("For a row, the id of its file's message."),
+  fileName: text,
+  line: z.int().nullable(),
+  rows: z.int().nullable().describe('For a file, the number of its rows.'),
   deliveries: z.array(deliverySchema),
 });
 
@@ -91,6 +96,9 @@ export function viewMessage(message: Message): MessageView {
     errors: message.errors ?? [],
     reason: message.reason ?? null,
     replays,
+    ...(placeOfRow(id) ?? { file: null, line: null }),
+    fileName: envelope.fileName ?? null,
+    rows: message.rows ?? null,
     deliveries: message.deliveries.map(viewDelivery),
   };
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { parseDuration } from '../../gateway/duration.js';
 import { MESSAGE_STATUSES, OUTCOMES } from '../../gateway/message.js';
 import type { MessageFilter } from '../../gateway/store.js';
 import { answers, answersPage, paging } from '../http/answers.js';
@@ -14,19 +13,7 @@ import {
   viewMessage,
   viewRehearsal,
 } from './message-views.js';
-
-const word = z.string().regex(/^\P{Cc}{1,256}$/u, 'must be 1 to 256 characters');
-const absoluteTime = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-const time = z
-  .string()
-  .refine(
-    (text) => parseDuration(text) !== undefined || absoluteTime.safeParse(text).success,
-    'must be a time such as 2026-03-01T10:00:00Z, or an age such as 2h',
-  )
-  .transform((text) => {
-    const age = parseDuration(text);
-    return age === undefined ? Date.parse(text) : Date.now() - age;
-  });
+import { time, word } from './query.js';
 
 const filter = {
   status: z.enum([...new Set([...MESSAGE_STATUSES, ...OUTCOMES])]).optional(),
@@ -34,6 +21,7 @@ const filter = {
   contract: word.optional(),
   rule: word.optional(),
   destination: word.optional(),
+  file: word.optional(),
   since: time.optional(),
   until: time.optional(),
 };
@@ -53,8 +41,8 @@ export function messageRoutes(api: App, { gateway: { messages }, publish }: Serv
     const { dryRun, limit, cursor, ...chosen } = query;
     requireCriterion(chosen);
     if (!dryRun) return { data: { count: await messages.replay(chosen, actor) } };
-    const { items, nextCursor } = await messages.rehearse({ ...chosen, limit, cursor });
-    return { data: { count: await messages.count(chosen), items: items.map(viewRehearsal), nextCursor } };
+    const { count, items, nextCursor } = await messages.rehearse({ ...chosen, limit, cursor });
+    return { data: { count, items: items.map(viewRehearsal), nextCursor } };
   }
 
   api.get(
@@ -169,6 +157,6 @@ function requireCriterion(chosen: MessageFilter): void {
   throw new Refusal(
     400,
     'filter_required',
-    'Name the messages by id, or by status, source, contract, rule, destination or time.',
+    'Name the messages by id, or by status, source, contract, rule, destination, file or time.',
   );
 }

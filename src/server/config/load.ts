@@ -5,7 +5,9 @@ import { type Contract, checkContract } from '../../contract/contract.js';
 import { mediaTypeOfFile } from '../../formats/media-type.js';
 import { parse } from '../../formats/parse.js';
 import type { Source } from '../../gateway/route.js';
+import { openOwnContract, type VerifiedContract } from '../../imports/verify.js';
 import { DriftgateError, type Problem } from '../../json/error.js';
+import { getOwn, type Json } from '../../json/json.js';
 import { type Env, invalidConfig, parseConfig, readConfigDocument, withEnvFile } from './document.js';
 import { findDanglingNames } from './references.js';
 import { addressShape, configSchema, type Settings } from './schema.js';
@@ -15,7 +17,7 @@ import type { SourceConfig } from './sources.js';
 export interface Config extends Omit<Settings, 'contracts' | 'sources'> {
   readonly env: Env;
   readonly contracts: readonly Contract[];
-  readonly sources: Readonly<Record<string, Omit<SourceConfig, 'routes'> & Source>>;
+  readonly sources: Readonly<Record<string, Omit<SourceConfig, 'routes' | 'importContract'> & Source>>;
   /** The scopes in which routes use a contract. */
   scopesOf(contractId: string): string[];
 }
@@ -28,16 +30,21 @@ export function loadConfig(file: string, processEnv: Env = process.env): Config 
   const locate = (path: string): string => resolve(dirname(file), path);
 
   const problems: Problem[] = [];
-  const contracts = settings.contracts.flatMap((path, index) =>
-    readContract(locate(path), `contracts.${index}`, problems),
+  const contracts = settings.contracts.flatMap(
+    (path, index) => readNamedFile(locate(path), `contracts.${index}`, checkContract, problems) ?? [],
   );
   if (problems.length === 0) problems.push(...findDanglingNames(settings, contracts, locate));
-  if (problems.length > 0) throw invalidConfig(file, problems);
 
   const sources = Object.entries(settings.sources).map(([name, source]) => {
     const routes = source.routes.map((route) => ({ ...route, scope: route.scope ?? name }));
-    return [name, { ...source, routes }] as const;
+    const importContract =
+      source.importContract === undefined
+        ? undefined
+        : readNamedFile(locate(source.importContract), `sources.${name}.importContract`, openImportContract, problems);
+    return [name, { ...source, routes, importContract }] as const;
   });
+  if (problems.length > 0) throw invalidConfig(file, problems);
+
   const routes = sources.flatMap(([, source]) => source.routes);
   const { key } = settings.importContracts;
   return {
@@ -62,18 +69,28 @@ export function loadAddress(file: string, processEnv: Env = process.env): Addres
 
 /** The URL at which this machine reaches a gateway that listens there. */
 export function localUrl({ host, port }: Config['listen']): string {
-  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  const reachable = getOwn({ '0.0.0.0': '127.0.0.1', '::': '::1' }, host) ?? host;
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
 
-function readContract(file: string, path: string, problems: Problem[]): Contract[] {
+/** One that has expired must not stop the other sources. The files that come under it are quarantined. */
+function openImportContract(envelope: Json): VerifiedContract {
+  return openOwnContract(envelope, { now: new Date(0) });
+}
+
+function readNamedFile<T>(
+  file: string,
+  path: string,
+  check: (document: Json) => T,
+  problems: Problem[],
+): T | undefined {
   try {
     if (!existsSync(file)) throw new DriftgateError('file_not_found', 'There is no such file.');
-    return [checkContract(parse(readFileSync(file), mediaTypeOfFile(file) ?? 'application/json'))];
+    return check(parse(readFileSync(file), mediaTypeOfFile(file) ?? 'application/json'));
   } catch (error) {
     if (!(error instanceof DriftgateError)) throw error;
     problems.push({ path, message: `${file}: ${error.message}` });
     problems.push(...error.details.map((detail) => ({ path: `${path} ${detail.path}`, message: detail.message })));
-    return [];
+    return undefined;
   }
 }

@@ -21,11 +21,25 @@ const routeSchema = z.strictObject({
     .optional(),
 });
 
-export const sourceSchema = z.strictObject({
-  ...sourceSettingsShape,
-  dedupeWindow: positiveDuration.prefault('24h'),
-  table: tableOptionsSchema.optional(),
-  routes: z.array(routeSchema).default([]),
-});
+export const sourceSchema = z
+  .strictObject({
+    ...sourceSettingsShape,
+    dedupeWindow: positiveDuration.prefault('24h'),
+    table: tableOptionsSchema.optional(),
+    rows: z.boolean().optional(),
+    atomic: z.boolean().default(false),
+    importContract: z.string().optional(),
+    routes: z.array(routeSchema).default([]),
+  })
+  .transform((source, context) => {
+    const rows = source.rows ?? source.importContract !== undefined;
+    const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
+    if (!rows && source.atomic) refuse('atomic', 'needs rows: true');
+    if (!rows && source.importContract) refuse('importContract', 'needs rows: true');
+    if (rows && source.split) refuse('split', 'does not go with rows, which splits the file already');
+    if (source.importContract && source.table)
+      refuse('table', 'does not go with importContract, which says how files are read');
+    return { ...source, rows };
+  });
 
 export type SourceConfig = z.output<typeof sourceSchema>;

@@ -5,6 +5,7 @@ import Fastify, {
   type FastifyInstance,
   type FastifyReply,
   type FastifyRequest,
+  LogController,
   type RawReplyDefaultExpression,
   type RawRequestDefaultExpression,
   type RawServerDefault,
@@ -30,12 +31,13 @@ export interface AppOptions {
 }
 
 const REQUEST_TIMEOUT_MS = 120_000;
+const RETRY_AFTER_SECONDS = '5';
 
 /** A server without routes: it gives every route the same parsing, validation and error body. */
 export function createApp({ log, trustedProxyCount = 0 }: AppOptions = {}): App {
   const app = Fastify({
     loggerInstance: log,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => randomUUID(),
     trustProxy: (_address, hop) => hop < trustedProxyCount,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -67,7 +69,10 @@ function refuse(thrown: FastifyError, request: FastifyRequest, reply: FastifyRep
   else request.log.info(entry, 'request refused');
   reply
     .code(status)
-    .headers(error instanceof Refusal ? error.headers : {})
+    .headers({
+      ...(status === 503 && { 'retry-after': RETRY_AFTER_SECONDS }),
+      ...(error instanceof Refusal && error.headers),
+    })
     .type('application/json; charset=utf-8')
     .send({ error: { code, message, requestId: request.id, ...(details.length > 0 && { details }) } });
 }

@@ -14,13 +14,18 @@ export function createReceivers({ sources, publicUrl, limits }: Config): Map<str
   return new Map(
     Object.entries(sources).map(([name, source]) => {
       try {
-        return [name, createReceiver(source, { ...limits, publicUrl, table: source.table })];
+        return [name, createReceiver(source, { ...limits, publicUrl, table: source.table, opaque: source.rows })];
       } catch (error) {
         if (!(error instanceof DriftgateError)) throw error;
         throw new DriftgateError(error.code, `sources.${name}: ${error.message}`);
       }
     }),
   );
+}
+
+export function takeRawBodies(scope: Pick<App, 'removeAllContentTypeParsers' | 'addContentTypeParser'>): void {
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
 }
 
 export function intakeRoutes(app: App, { config, gateway }: Services, receivers: ReadonlyMap<string, Receiver>): void {
@@ -40,8 +45,7 @@ export function intakeRoutes(app: App, { config, gateway }: Services, receivers:
 
   app.register(async (scope) => {
     // A signature covers the bytes as they were sent, so nothing is parsed before the source has verified them.
-    scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+    takeRawBodies(scope);
     scope.route({
       method: ['POST', 'GET'],
       url: '/in/:source',

@@ -94,9 +94,7 @@ export class SqlArchive implements Archive {
   }
 
   replay(filter: MessageFilter): Promise<number> {
-    const named = filter.ids !== undefined || filter.status !== undefined;
-    const condition = sql<SqlBool>`${matching(filter)} ${named ? sql`` : sql`and status <> 'discarded'`}`;
-    return this.#change(condition, async (db, ids) => {
+    return this.#change(matching(filter), async (db, ids) => {
       await db
         .updateTable('messages')
         .set({
@@ -113,7 +111,7 @@ export class SqlArchive implements Archive {
   }
 
   discard(filter: MessageFilter, reason: string): Promise<number> {
-    const condition = sql<SqlBool>`${matching(filter)} and status <> 'discarded' and not ${DELIVERED}`;
+    const condition = sql<SqlBool>`${matching(filter)} and status not in ('discarded', 'split') and not ${DELIVERED}`;
     return this.#change(condition, async (db, ids) => {
       await db
         .updateTable('messages')
@@ -131,6 +129,8 @@ export class SqlArchive implements Archive {
 
   async prune({ finished, ignored }: { finished: number; ignored?: number }): Promise<number> {
     const conditions = [
+      // First, so that no replay of a file can bring back the rows that go next.
+      matching({ status: 'split', until: finished }),
       matching({ status: 'delivered', until: finished }),
       matching({ status: 'discarded', until: finished }),
       ...(ignored === undefined ? [] : [matching({ status: 'ignored', until: ignored })]),
@@ -213,6 +213,7 @@ export class SqlArchive implements Archive {
       scope: row.scope ?? undefined,
       rule: row.rule_id ?? undefined,
       fingerprint: row.fingerprint ?? undefined,
+      rows: row.row_count ?? undefined,
       errors: row.errors ? openJson(this.#keyring, row.errors) : [],
       reason: row.reason ? this.#keyring.open(row.reason).toString() : undefined,
       deliveries,

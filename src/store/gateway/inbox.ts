@@ -1,12 +1,14 @@
 import { type Kysely, sql } from 'kysely';
 import { newId } from '../../gateway/ids.js';
-import type { Claim, ClaimLimits, Inbox, Job, NewMessage, Receipt, Settlement } from '../../gateway/store.js';
+import type { Claim, ClaimLimits, Inbox, Job, NewMessage, NewRow, Receipt, Settlement } from '../../gateway/store.js';
 import type { Keyring } from '../../keyring/keyring.js';
 import { type Database, inChunks } from '../database/database.js';
 import { readEpoch } from '../rules/epoch.js';
 import type { Tables } from './schema.js';
 import { sealJson, sealParcel } from './sealing.js';
-import { AT_ONCE, claimRows, dueAfter, groupBy } from './work.js';
+import { AT_ONCE, claimRows, dueAfter, groupBy, WHEN_IDLE } from './work.js';
+
+const REPLACEABLE = new Set<string | undefined>(['received', 'held', 'quarantined', 'ignored']);
 
 export class SqlInbox implements Inbox {
   readonly #database: Database<Tables>;
@@ -25,10 +27,35 @@ export class SqlInbox implements Inbox {
         return { id: owner, duplicate: owner !== id };
       });
       for (const chunk of inChunks(messages.filter((_, index) => !receipts[index]?.duplicate))) {
-        await this.#insert(transaction, chunk);
+        await this.#insert(transaction, chunk, AT_ONCE);
       }
       return receipts;
     });
+  }
+
+  addRows(rows: readonly NewRow[], again: boolean): Promise<void> {
+    return this.#database.sql.transaction().execute(async (transaction) => {
+      const known = await transaction
+        .selectFrom('messages')
+        .select(['id', 'status'])
+        .where(
+          'id',
+          'in',
+          rows.map(({ id }) => id),
+        )
+        .$if(this.#database.kind === 'postgres', (query) => query.forUpdate())
+        .execute();
+      const statuses = new Map(known.map(({ id, status }) => [id, status]));
+      const missing = rows.filter(({ id }) => !statuses.has(id));
+      if (missing.length > 0) await this.#insert(transaction, missing, WHEN_IDLE);
+      const stale = again ? rows.filter(({ id }) => REPLACEABLE.has(statuses.get(id))) : [];
+      await Promise.all(stale.map((row) => this.#replace(transaction, row)));
+    });
+  }
+
+  async renew(lease: string, id: string, leaseMs: number): Promise<boolean> {
+    const update = this.#database.sql.updateTable('messages').set({ due_at: dueAfter(this.#database, leaseMs) });
+    return (await update.where('id', '=', id).where('lease', '=', lease).returning('id').execute()).length > 0;
   }
 
   async claim(limits: ClaimLimits): Promise<Claim> {
@@ -52,7 +79,7 @@ export class SqlInbox implements Inbox {
     });
   }
 
-  async #insert(db: Kysely<Tables>, messages: readonly NewMessage[]): Promise<void> {
+  async #insert(db: Kysely<Tables>, messages: readonly NewRow[], dueAt: number): Promise<void> {
     const keyring = this.#keyring;
     const rows = messages.map(({ id, source, receivedAt, content }) => ({
       id,
@@ -60,7 +87,7 @@ export class SqlInbox implements Inbox {
       status: 'received' as const,
       received_at: receivedAt,
       size: content.body.byteLength,
-      due_at: AT_ONCE,
+      due_at: dueAt,
       envelope: sealJson(keyring, content.envelope),
     }));
     const bodies = messages.map(({ id, content: { body, original } }) => ({
@@ -74,12 +101,35 @@ export class SqlInbox implements Inbox {
     ]);
   }
 
+  async #replace(db: Kysely<Tables>, { id, content }: NewRow): Promise<void> {
+    const envelope = sealJson(this.#keyring, content.envelope);
+    const replay = {
+      status: 'received',
+      due_at: WHEN_IDLE,
+      lease: null,
+      postponed: 0,
+      replays: sql<number>`replays + 1`,
+    } as const;
+    await Promise.all([
+      db
+        .updateTable('messages')
+        .set({ ...replay, envelope, size: content.body.byteLength })
+        .where('id', '=', id)
+        .execute(),
+      db
+        .updateTable('message_bodies')
+        .set({ body: this.#keyring.seal(content.body) })
+        .where('id', '=', id)
+        .execute(),
+    ]);
+  }
+
   async #writeVerdicts(db: Kysely<Tables>, lease: string, settlements: readonly Settlement[]): Promise<Set<string>> {
-    const alike = groupBy(settlements, ({ status, contract, scope, rule, fingerprint, errors, retryAfterMs }) =>
-      JSON.stringify([status, contract, scope, rule, fingerprint, errors, retryAfterMs]),
+    const alike = groupBy(settlements, ({ status, contract, scope, rule, fingerprint, errors, rows, retryAfterMs }) =>
+      JSON.stringify([status, contract, scope, rule, fingerprint, errors, rows, retryAfterMs]),
     );
     const updates = alike.map((group) => {
-      const [{ status, contract, scope, rule, fingerprint, errors, retryAfterMs }] = group;
+      const [{ status, contract, scope, rule, fingerprint, errors, rows, retryAfterMs }] = group;
       return db
         .updateTable('messages')
         .set({
@@ -88,6 +138,7 @@ export class SqlInbox implements Inbox {
           scope: scope ?? null,
           rule_id: rule ?? null,
           fingerprint: fingerprint ?? null,
+          row_count: rows ?? null,
           errors: errors?.length ? sealJson(this.#keyring, errors) : null,
           due_at: dueAfter(this.#database, retryAfterMs),
           lease: null,

@@ -36,7 +36,7 @@ export function createReports({ reader }: Database): Reports {
         from messages
         left join (${WITH_QUARANTINED} group by message_id) as failed on failed.message_id = id
         left join (${WITH_PENDING} group by message_id) as pending on pending.message_id = id
-        where ${matching({ since })} group by 1, 3 order by 1
+        where ${matching({ since })} and status <> 'split' group by 1, 3 order by 1
       `.execute(reader);
       return rows;
     },

@@ -22,6 +22,7 @@ export interface Tables {
     scope: string | null;
     rule_id: string | null;
     fingerprint: string | null;
+    row_count: number | null;
     envelope: Uint8Array;
     errors: Uint8Array | null;
     reason: Uint8Array | null;
@@ -58,7 +59,7 @@ const createTables: Migration = async ({ sql: db, kind, types: { bytes, key } })
       id ${key} primary key, source text not null, status text not null, received_at bigint not null,
       size integer not null, due_at bigint, lease text,
       runs integer not null default 0, postponed integer not null default 0, replays integer not null default 0,
-      contract text, scope text, rule_id text, fingerprint text,
+      contract text, scope text, rule_id text, fingerprint text, row_count integer,
       envelope ${bytes} not null, errors ${bytes}, reason ${bytes}
     )`,
     sql`create index messages_due on messages (due_at, id) where due_at is not null`,

@@ -1,9 +1,12 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { ClaimLimits } from '../../gateway/store.js';
 import type { Database } from '../database/database.js';
+import type { Tables } from './schema.js';
 
 /** New work is due whatever any clock says. Among such rows the ids keep the order. */
 export const AT_ONCE = 0;
+/** Due as well, but behind all that is due at once: the rows of a large file must not delay webhooks. */
+export const WHEN_IDLE = 1;
 
 interface ClaimQuery {
   readonly table: 'messages' | 'deliveries';
@@ -15,7 +18,10 @@ interface ClaimQuery {
 }
 
 /** Leases the rows that are due, in one statement. Nodes pass over each other's rows and never wait for them. */
-export async function claimRows<Row extends { id: string }>(database: Database, query: ClaimQuery): Promise<Row[]> {
+export async function claimRows<Row extends { id: string }>(
+  database: Database<Tables>,
+  query: ClaimQuery,
+): Promise<Row[]> {
   const { lease, limits, where = sql``, returning } = query;
   const table = sql.table(query.table);
   const order = sql.raw(query.order === 'newest' ? 'due_at desc, id desc' : 'due_at, id');
@@ -47,6 +53,6 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
 }
 
 /** The time at which a row is due again, or null when it is no more work. */
-export function dueAfter(database: Database, ms: number | undefined): RawBuilder<number> | null {
+export function dueAfter(database: Database<Tables>, ms: number | undefined): RawBuilder<number> | null {
   return ms === undefined ? null : sql<number>`${database.now} + ${ms}`;
 }
