@@ -35,7 +35,11 @@ export function withApiOptions(command: Command): Command {
 
 export function connect(options: ApiOptions): Api {
   const { url, token } = locate(options);
-  const own = { authorization: `Bearer ${token}`, [ACTOR_HEADER]: encodeURIComponent(options.actor ?? loginName()) };
+  return createApi(url, token, options.actor ?? loginName());
+}
+
+export function createApi(url: string, token: string, actor: string): Api {
+  const own = { authorization: `Bearer ${token}`, [ACTOR_HEADER]: encodeURIComponent(actor) };
 
   async function call<Data>(
     method: string,

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from 'undici';
+import type { Rule } from '../../engine/rules/rule.js';
+import { MEDIA_TYPES } from '../../formats/media-type.js';
+import type { SourceSettings } from '../../gateway/sources/settings.js';
+import { signAsSource } from '../../gateway/sources/sign.js';
+import { DriftgateError } from '../../json/error.js';
+import { stringify } from '../../json/json.js';
+import type { DetailView } from '../../server/api/message-views.js';
+import type { Api } from '../shared/api.js';
+import { print } from '../shared/output.js';
+import type { Scene } from './story.js';
+
+const PATIENCE_MS = 30_000;
+
+/** Plays the vendor, and tells what the gateway's API says became of each payload. */
+export class Narrator {
+  readonly #api: Api;
+  readonly #url: string;
+  readonly #source: SourceSettings;
+  readonly #rulesSeen = new Set<string>();
+
+  constructor(api: Api, url: string, source: SourceSettings) {
+    this.#api = api;
+    this.#url = url;
+    this.#source = source;
+  }
+
+  /** Gives the message once it is delivered or held. */
+  async play({ title, payload }: Scene, number: number): Promise<DetailView> {
+    print(`\n${number}. ${title}`);
+    tell('sent', stringify(payload));
+    const message = await this.#settled(await this.#send(stringify(payload)));
+    if (message.rule) this.#tellOfRule(await this.#api.get<Rule>(`/api/rules/${message.rule}`));
+    if (message.outcome === 'delivered') tell('delivered', JSON.stringify(message.output));
+    else tell(message.outcome, 'The payload is stored, and nothing was delivered.');
+    return message;
+  }
+
+  async #send(text: string): Promise<string> {
+    const { url, headers, body } = signAsSource(this.#source, {
+      url: this.#url,
+      body: text,
+      mediaType: MEDIA_TYPES.json,
+    });
+    const answer = await request(url, { method: 'POST', headers, body, reset: true });
+    return ((await answer.body.json()) as { data: { id: string } }).data.id;
+  }
+
+  async #settled(id: string): Promise<DetailView> {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
+      const message = await this.#api.get<DetailView>(`/api/messages/${id}`);
+      if (message.outcome !== 'received' && message.outcome !== 'pending') return message;
+    }
+    throw new DriftgateError(
+      'demo_stalled',
+      'A payload was not delivered. Check that connections on loopback are allowed.',
+    );
+  }
+
+  #tellOfRule({ id, state, basedOn, links, objections, provenance }: Rule): void {
+    const confidence = `confidence ${provenance.confidence.toFixed(2)}`;
+    const moves = links
+      .filter(({ change }) => change !== 'kept')
+      .map(({ target, source }) => `${target} from ${source}`);
+    if (this.#rulesSeen.has(id)) tell('absorbed', 'The same rule loses nothing, so it serves the new shape too.');
+    else if (!basedOn) tell('matched', `A new rule maps it to the contract, with ${confidence}.`);
+    else
+      tell(
+        state === 'active' ? 'healed' : 'doubtful',
+        `A repaired rule reads ${moves.join(' and ')}, with ${confidence}.`,
+      );
+    for (const objection of objections) tell('', objection);
+    this.#rulesSeen.add(id);
+  }
+}
+
+export function tell(label: string, text: string): void {
+  print(`   ${label.padEnd(10)} ${text}`);
+}

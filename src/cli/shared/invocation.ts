@@ -1,0 +1,18 @@
+import { existsSync } from 'node:fs';
+import { basename, delimiter, dirname, relative } from 'node:path';
+
+/** The words that start this program from the current folder, for commands that are printed to be pasted. */
+export function invocation(): string {
+  const script = process.argv[1] ?? '';
+  if (existsSync('node_modules/.bin/driftgate')) return 'npx driftgate';
+  // npm adds folders to PATH that the user's own shell does not have.
+  const isOnPath = !process.env.npm_command && process.env.PATH?.split(delimiter).includes(dirname(script));
+  if (isOnPath && basename(script) === 'driftgate') return 'driftgate';
+  return `node ${shellPath(script)}`;
+}
+
+/** A path as short as it can be, and quoted if a shell needs that. */
+export function shellPath(path: string): string {
+  const short = relative('.', path).startsWith('..') ? path : relative('.', path) || '.';
+  return /^[\w@./-]+$/.test(short) ? short : `'${short.replaceAll("'", `'\\''`)}'`;
+}
