@@ -22,14 +22,14 @@ export const UNCAPTURABLE = '[UNCAPTURABLE]';
 /** Of an event's bytes. A thousand valid aliases can be too large by themselves, which no omitted payload would mend. */
 const ALIASES_SHARE = 0.75;
 
-/** A copy of the event, as plain JSON, that the server's limits admit. Its payloads may hold any value of the host. */
-export function fitEvent(event: JourneyEvent, maxBytes: number): JourneyEvent {
+/** The event's envelope as JSON that the server's limits admit. Its payloads may hold any value of the host. */
+export function fitEvent(event: JourneyEvent, maxBytes: number): string {
   const payloads = {
     input: capturePayload(event.input, maxBytes),
     output: capturePayload(event.output, maxBytes),
     metadata: capturePayload(event.metadata, maxBytes),
   };
-  return JSON.parse(fitCaptured(event, payloads, maxBytes, () => {}).text).event;
+  return fitCaptured(event, payloads, maxBytes, () => {}).text;
 }
 
 /** Fits an event whose payloads were copied earlier, and tells of each thing that it leaves out. */

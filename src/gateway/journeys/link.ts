@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { MAX_LENGTH } from '../../capture/event.js';
 import { ENTITY_TYPE_HEADER, isPropagatable, JOURNEY_ID_HEADER } from '../../capture/propagation.js';
+import { isText } from '../../capture/text.js';
 import type { Json } from '../../json/json.js';
 import { resolvePointer } from '../../json/pointer.js';
 import type { JourneyLink } from '../message.js';
@@ -22,7 +23,7 @@ export function linkJourney(secret: Uint8Array, job: Job, settings: RouteJourney
 export function identifierAt(output: Json | undefined, pointer: string): string | undefined {
   const value = output === undefined ? undefined : resolvePointer(output, pointer);
   const text = typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint' ? String(value) : '';
-  return text === '' || text.length > MAX_LENGTH.entity.id ? undefined : text;
+  return isText(text, MAX_LENGTH.entity.id) ? text : undefined;
 }
 
 /** As the recorder propagates by default: the entity's id, which may be personal, stays out of headers. */

@@ -1,7 +1,6 @@
 // The journey events of the gateway's own steps. Their ids come from stored ids and counters, so a step that runs
 // twice is recorded once.
 import type { JourneyEvent } from '../../capture/event.js';
-import type { JsonObject } from '../../json/json.js';
 import type { Translation } from '../context.js';
 import type { JourneyLink } from '../message.js';
 import type { DeliveryResult } from '../store.js';
@@ -9,48 +8,54 @@ import { identifierAt } from './link.js';
 
 type Step = Omit<JourneyEvent, 'journeyId' | 'environment' | 'service' | 'entity' | 'timestamp'> & { at: number };
 
+const MAX_REASONS = 20;
+
 export function translationEvents(link: JourneyLink, translation: Translation): JourneyEvent[] {
   const { job, settlement, input } = translation;
-  const steps: Step[] = [];
-  if (job.runs === 0) {
-    steps.push({
-      id: `${job.id}_received`,
-      operation: 'received',
-      name: `received from ${job.source}`,
-      at: job.receivedAt,
-      input,
-    });
-  }
   // A message that is put off again and again has been held once.
-  if (settlement.retryAfterMs === undefined || job.postponed === 0) steps.push(verdictStep(link, translation));
-  return steps.map((step) => toEvent(link, job.id, step));
+  if (settlement.retryAfterMs !== undefined && job.postponed > 0) return [];
+  const received: Step = {
+    id: `${job.id}_received`,
+    operation: 'received',
+    name: `received from ${job.source}`,
+    at: job.receivedAt,
+    input,
+  };
+  // Every run states the arrival, as the first may have had no journey. To be a duplicate it must not change, so its
+  // entity is always the message. It goes second, since a journey takes its entity from the event stored first.
+  const asMessage = { ...link, entity: { type: link.entity.type, id: job.id } };
+  return [toEvent(link, job.id, verdictStep(link, translation)), toEvent(asMessage, job.id, received)];
 }
 
-function verdictStep(link: JourneyLink, { job, settlement, route, input, output }: Translation): Step {
+function verdictStep(link: JourneyLink, translation: Translation): Step {
+  const { job, settlement, input, output } = translation;
   const { status, contract, rule, fingerprint, errors = [] } = settlement;
-  const metadata = JSON.parse(JSON.stringify({ contract, rule, fingerprint })) as JsonObject;
-  const step = { id: `${job.id}_run${job.runs + 1}`, at: Date.now(), metadata };
-  const reasons = errors.map(({ path, message }) => `${path} ${message}`.trim());
+  const metadata = { ...(contract && { contract }), ...(rule && { rule }), ...(fingerprint && { fingerprint }) };
+  const step = { id: `${job.id}_run${job.runs + 1}`, at: Math.max(Date.now(), job.receivedAt + 1), metadata };
+  const reasons = errors.slice(0, MAX_REASONS).map(({ path, message }) => `${path} ${message}`.trim());
 
-  if (status === 'held')
-    return { ...step, operation: 'validated', name: 'held for review', metadata: { ...metadata, reasons } };
+  if (status === 'held') return { ...step, operation: 'validated', name: 'held', metadata: { ...metadata, reasons } };
   if (status !== 'translated') {
-    return {
-      ...step,
-      operation: 'failed',
-      name: 'quarantined',
-      error: { code: 'quarantined', message: reasons.join('; ') || status },
-    };
+    const error = { code: status, message: reasons.join('; ') || status };
+    return { ...step, operation: 'failed', name: status, error };
   }
-  const aliases = Object.entries(route?.journey?.aliases ?? {}).flatMap(([type, pointer]) => {
+  const named = { ...step, aliases: aliasesOf(link, translation) };
+  if (output === undefined) return { ...named, operation: 'validated', name: 'forwarded unchanged' };
+  const name = contract === undefined ? 'translated' : `translated to ${contract}`;
+  return { ...named, operation: 'transformed', name, input, output };
+}
+
+function aliasesOf({ entity }: JourneyLink, { job, route, input, output }: Translation): Record<string, string> {
+  const aliases = new Map<string, string>();
+  for (const [type, pointer] of Object.entries(route?.journey?.aliases ?? {})) {
     const value = identifierAt(output ?? input, pointer);
-    return value === undefined ? [] : [[type, value] as const];
-  });
-  // A journey keeps the entity of its first event, which after an earlier run may have been the message itself.
-  if (job.runs > 0 && link.entity.id !== job.id) aliases.push([link.entity.type, link.entity.id]);
-  const named = { ...step, aliases: Object.fromEntries(aliases) };
-  if (contract === undefined) return { ...named, operation: 'validated', name: 'forwarded unchanged' };
-  return { ...named, operation: 'transformed', name: `translated to ${contract}`, input, output };
+    if (value !== undefined) aliases.set(type, value);
+  }
+  // After an earlier run the journey's entity may be the message itself, and that never changes.
+  if (job.runs > 0 && entity.id !== job.id) {
+    aliases.set(aliases.has(entity.type) ? `${entity.type}.id` : entity.type, entity.id);
+  }
+  return Object.fromEntries(aliases);
 }
 
 export function attemptEvents(link: JourneyLink, destination: string, result: DeliveryResult): JourneyEvent[] {
@@ -76,8 +81,9 @@ export function attemptEvents(link: JourneyLink, destination: string, result: De
   ];
   const outcome = { id: `${id}_outcome`, at: startedAt + durationMs, metadata };
   if (status === 'delivered') steps.push({ ...outcome, operation: 'completed', name: `delivered to ${destination}` });
-  if (status === 'quarantined')
+  if (status === 'quarantined') {
     steps.push({ ...outcome, operation: 'failed', name: `gave up on ${destination}`, error });
+  }
   return steps.map((step) => toEvent(link, job.messageId, step));
 }
 
