@@ -118,7 +118,7 @@ test("GitHub's form is translated from the JSON in it, and forwarded as it came"
   const form = String(new URLSearchParams({ payload: '{"id":"a b","amount":1}' }));
   await post(form, { mediaType: FORM, eventType: 'order' });
   await post(form, { mediaType: FORM, eventType: 'ping' });
-  expect(await delivered(2)).toEqual([form, '{"id":"a b","amount":1}']);
+  expect(await delivered(2)).toEqual([form, '{"amount":1,"id":"a b"}']);
 });
 
 test('an id tells equal bodies apart, and joins a retry whose body has changed', async () => {

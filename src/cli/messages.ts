@@ -6,11 +6,12 @@ import { type ApiOptions, connect, withApiOptions } from './shared/api.js';
 import { examples, print, printJson, remark } from './shared/output.js';
 
 const FILTERS = {
-  status: 'received, held, quarantined, ignored, discarded, translated, pending or delivered',
+  status: 'received, held, quarantined, ignored, discarded, split, translated, pending or delivered',
   source: 'only from this source',
   contract: 'only for this contract',
   rule: 'only those that this rule handled',
   destination: 'only those with a delivery to this destination',
+  file: 'only the rows of the file that has this message id',
   since: 'a time such as 2026-03-01T10:00:00Z, or an age such as 2h',
   until: 'the same, for the end',
 } as const;

@@ -57,7 +57,10 @@ export async function startGateway(options = {}) {
     receiver,
     log: '',
 
-    /** Starts it again after `stop()` or `kill()`, perhaps with other top-level sections or variables. */
+    /**
+     * Starts it again after `stop()` or `kill()`, perhaps with other top-level sections or variables. `fileBlocks`
+     * limits the size of a child process's files, as a full disk would.
+     */
     async start(changes = {}) {
       config = { ...config, ...changes.config };
       env = { ...env, ...changes.env };
@@ -66,7 +69,7 @@ export async function startGateway(options = {}) {
         gateway.log += text;
       };
       running = await (options.process
-        ? spawnServer(configFile, env, write)
+        ? spawnServer(configFile, env, write, changes.fileBlocks)
         : startServer(loadConfig(configFile, env), { logTo: { write } }));
     },
     stop: () => running?.close(),
@@ -94,6 +97,14 @@ export async function startGateway(options = {}) {
         const { data } = await gateway.api(`/api/messages/${id}`);
         return data?.outcome === outcome && data;
       }),
+    /** Sends a payload, waits until it has this outcome, and gives its message. */
+    async sendUntil(outcome, body, options) {
+      return gateway.outcome((await gateway.send(body, options)).data.id, outcome);
+    },
+    /** The audit events whose type ends in this, newest first. */
+    async events(type) {
+      return (await gateway.api('/api/events?limit=1000')).data.items.filter((event) => event.type.endsWith(type));
+    },
     /** Waits until exactly this many messages have this status. */
     counted: (status, count, timeout) =>
       until(async () => (await gateway.api(`/api/messages/count?status=${status}`)).data?.count === count, timeout),
@@ -115,8 +126,10 @@ async function call(url, method, body, headers) {
   return { status: response.status, headers: response.headers, text, data, error };
 }
 
-async function spawnServer(configFile, env, write) {
-  const child = spawn(process.execPath, [CLI, 'serve', '--config', configFile], { env: cleanEnv(env) });
+async function spawnServer(configFile, env, write, fileBlocks) {
+  const limited = fileBlocks ? ['sh', '-c', `ulimit -f ${fileBlocks} && exec "$@"`, 'sh'] : [];
+  const [program, ...args] = [...limited, process.execPath, CLI, 'serve', '--config', configFile];
+  const child = spawn(program, args, { env: cleanEnv(env) });
   const exited = once(child, 'exit');
   let output = '';
   await new Promise((resolve, reject) => {

@@ -4,8 +4,8 @@ import { buffer } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 
 /**
- * A destination on loopback. `receiver.respond(request)` gives each answer: a status, `{ status, headers }`, or a
- * promise of one, which may never resolve. `requests` holds all that came, and `accepted` those answered with a 2xx.
+ * A destination on loopback. `receiver.respond(request)` gives each answer: a status, `{ status, headers, body }`,
+ * or a promise of one, which may never resolve. `requests` holds all that came, and `accepted` those answered with a 2xx.
  */
 export async function startReceiver(respond = () => 200) {
   const receiver = { url: '', respond, requests: [], accepted: [] };
@@ -19,7 +19,7 @@ export async function startReceiver(respond = () => 200) {
     const answer = await receiver.respond(request);
     const status = answer.status ?? answer;
     if (status < 300) receiver.accepted.push(request);
-    response.writeHead(status, answer.headers).end();
+    response.writeHead(status, answer.headers).end(answer.body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
@@ -35,3 +35,14 @@ export async function startReceiver(respond = () => 200) {
 export function until(check, timeout = 30_000) {
   return vi.waitUntil(check, { timeout, interval: 20 });
 }
+
+/** An answer that waits: `opened` resolves with what `open` is given. */
+export function gate() {
+  let open = null;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
+export const NEVER = new Promise(() => {});

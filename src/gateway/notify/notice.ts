@@ -37,6 +37,7 @@ export const NOTIFIABLE = [
   'rule.proposed',
   'rule.retired',
   'rule.suspect',
+  'file.finished',
   'messages.replayed',
   'messages.discarded',
   'messages.revealed',
@@ -47,6 +48,7 @@ const HEADLINES: Readonly<Record<string, (count: number, subject: string) => str
   'payload.held': (count, subject) => `${plural(count, 'payload')} held for review on ${subject}`,
   'payload.quarantined': (count, subject) => `${plural(count, 'payload')} quarantined on ${subject}`,
   'delivery.exhausted': (count, subject) => `Gave up ${plural(count, 'delivery', 'deliveries')} for ${subject}`,
+  'file.finished': (count, subject) => `${plural(count, 'file')} from ${subject} finished`,
   'destination.down': (_, subject) => `The destination ${subject} is down`,
   'destination.up': (_, subject) => `The destination ${subject} is back`,
 };

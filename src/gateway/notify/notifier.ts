@@ -154,6 +154,7 @@ function keyOf({ type, subject }: AuditEvent): string {
 /** The console's page on which a person acts on the event. */
 function pageOf({ type, data }: AuditEvent): string {
   if (/\.(?:exhausted|quarantined|failed)$/.test(type)) return '/messages?status=quarantined';
+  if (typeof data.file === 'string') return `/messages/${data.file}`;
   if (typeof data.rule === 'string') return `/review/${encodeURIComponent(data.rule)}`;
   return type.includes('.destination.') ? '/' : '/review';
 }

@@ -64,17 +64,18 @@ describeEachDatabase((create, kind) => {
     expect((await sql`select book from notes`.execute(database.sql)).rows).toEqual([{ book: 'b' }]);
   });
 
-  test.runIf(kind === 'postgres')('signals reach the other nodes, and not their sender', async () => {
+  test('a signal reaches the other nodes, where there can be any, and not its sender', async () => {
     const { open } = await create();
     const [sender, other] = [open(), open()];
     const [echoes, heard] = [[], new Set()];
     sender.onSignal((topic) => echoes.push(topic));
     other.onSignal((topic) => heard.add(topic));
+    const wanted = kind === 'postgres' ? ['a', 'b', 'c'] : [];
     await until(() => {
       for (const topic of ['a', 'b', 'c']) sender.signal(topic);
-      return heard.size === 3;
+      return heard.size === wanted.length;
     });
-    expect([[...heard].sort(), echoes]).toEqual([['a', 'b', 'c'], []]);
+    expect([[...heard].sort(), echoes]).toEqual([wanted, []]);
   });
 
   test('the old key is needed until everything is encrypted again', async () => {
