@@ -8,6 +8,8 @@ const MAX_LISTED_PROBLEMS = 100_000;
 export interface PreflightOptions extends ReadOptions {
   /** Told each row, with its output or its problems. */
   onRow?(row: ImportRow): void;
+  /** Told every problem, also those that the report has no room for. */
+  onProblem?(problem: ImportProblem): void;
 }
 
 export interface Report {
@@ -40,12 +42,17 @@ export async function preflight(
 /** A pre-flight against a contract that has been verified already. */
 export function checkFile(verified: VerifiedContract, file: TableSource, options: PreflightOptions = {}): Report {
   const { rows, rowCount, warnings, problems: ofFile } = readImport(verified, file, options);
-  const problems = [...ofFile];
-  let problemCount = problems.length;
+  const problems: ImportProblem[] = [];
+  let problemCount = 0;
   let passed = 0;
+  const add = (problem: ImportProblem): void => {
+    if (problemCount++ < MAX_LISTED_PROBLEMS) problems.push(problem);
+    options.onProblem?.(problem);
+  };
+  for (const problem of ofFile) add(problem);
   for (const row of rows()) {
     if (row.output) passed++;
-    for (const problem of row.problems) if (problemCount++ < MAX_LISTED_PROBLEMS) problems.push(problem);
+    for (const problem of row.problems) add(problem);
     options.onRow?.(row);
   }
   return { ok: problemCount === 0, rows: rowCount, passed, problems, problemCount, warnings };

@@ -1,3 +1,4 @@
+import type { ImportContract } from './envelope.js';
 import type { Report } from './preflight.js';
 import type { ImportProblem } from './problem.js';
 
@@ -49,4 +50,20 @@ export function counted(count: number, noun: string): string {
 /** A problem under `PROBLEM_CSV_HEADER`. */
 export function problemCells({ line, column, code, message }: ImportProblem): string[] {
   return [String(line ?? ''), column ?? '', code, message];
+}
+
+/** A contract's terms, as pairs of a label and a text. */
+export function describeContract({ id, issuer, expiresAt, policy, catalog, profile }: ImportContract): string[][] {
+  const { numberFormat, dateFormat } = profile?.recipe?.table ?? {};
+  return Object.entries({
+    'Issued by': issuer.tenant,
+    'Key thumbprint': issuer.keyId,
+    'Contract id': id,
+    Expires: expiresAt ? expiresAt.replace(/T(\d\d:\d\d):[\d.]+Z$/, ' $1 UTC') : 'never',
+    'Most rows': policy.maxRows?.toLocaleString('en'),
+    'Unique key': catalog.uniqueKey?.join(', '),
+    Numbers: numberFormat,
+    Dates: dateFormat,
+    Encodings: policy.encodings?.join(', '),
+  }).filter((term): term is [string, string] => term[1] !== undefined);
 }

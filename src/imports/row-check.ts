@@ -121,7 +121,7 @@ function compileKeyCheck(
   const [first] = pointers;
   if (first === undefined) return undefined;
   const separator = contract.keySeparator ?? '|';
-  const name = pointers.map(labelOf).join(separator);
+  const name = pointers.map(labelOf).join(' and ');
   const readers = pointers.map(compileReader);
   const lines = new Map<string, number>();
   return (output, line, faults) => {

@@ -4,6 +4,7 @@ import type { Services } from '../services.js';
 import { contractRoutes } from './contracts.js';
 import { eventRoutes } from './events.js';
 import { fileRoutes } from './files.js';
+import { importContractRoutes } from './import-contracts.js';
 import { messageRoutes } from './messages.js';
 import { overviewRoutes } from './overview.js';
 import { ruleRoutes } from './rules.js';
@@ -17,7 +18,16 @@ declare module 'fastify' {
   }
 }
 
-const ROUTES = [ruleRoutes, eventRoutes, overviewRoutes, messageRoutes, fileRoutes, contractRoutes, storeRoutes];
+const ROUTES = [
+  ruleRoutes,
+  eventRoutes,
+  overviewRoutes,
+  messageRoutes,
+  fileRoutes,
+  contractRoutes,
+  importContractRoutes,
+  storeRoutes,
+];
 
 /** The admin API. The check stands on the whole scope, so no route can forget it, and runs before a body is read. */
 export function apiRoutes(app: App, services: Services, admin: AdminAuth, codes: SignInCodes): void {

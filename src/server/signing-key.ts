@@ -1,0 +1,30 @@
+import { createECDH } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { parse } from '../formats/parse.js';
+import { type KeyPair, readKeyPair } from '../imports/keys.js';
+import { DriftgateError } from '../json/error.js';
+import { storedSecret } from '../store/database/encryption.js';
+import type { Services } from './services.js';
+
+/** The key that signs import contracts: `importContracts.key`, or else one that is made once and kept in the store. */
+export async function loadSigningKey({ config, database, keyring }: Services): Promise<KeyPair> {
+  const file = config.importContracts.key;
+  if (!file) return readKeyPair(jwkOf(await storedSecret(database, keyring, 'import-contract-key')));
+  try {
+    return await readKeyPair(parse(readFileSync(file), 'application/json'));
+  } catch (cause) {
+    const fix = 'Name the private.jwk.json that `driftgate import-contract keygen` writes.';
+    throw new DriftgateError('invalid_config', `importContracts.key: ${file} is no private P-256 key. ${fix}`, {
+      cause,
+    });
+  }
+}
+
+/** The P-256 key whose private number is these 32 random bytes. */
+function jwkOf(secret: Buffer): Record<string, string> {
+  const curve = createECDH('prime256v1');
+  curve.setPrivateKey(secret);
+  const point = curve.getPublicKey();
+  const [x, y] = [point.toString('base64url', 1, 33), point.toString('base64url', 33)];
+  return { kty: 'EC', crv: 'P-256', x, y, d: secret.toString('base64url') };
+}
