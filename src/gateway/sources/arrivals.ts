@@ -27,7 +27,7 @@ export function arrivalsOf(
   headers: IncomingHttpHeaders,
   maxBytes: number,
 ): Arrival[] {
-  const elements = provider.split && elementsOf(content.payload, provider.split, maxBytes);
+  const elements = provider.split && content.payload && elementsOf(content.payload, provider.split, maxBytes);
   if (elements) return arrivalsOfBatch(provider, content, headers, elements);
   const { body, mediaType, original, payload, view } = content;
   const eventTypes = eventTypesOf(provider, view);

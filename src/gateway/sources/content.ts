@@ -17,13 +17,16 @@ export interface ReadOptions {
   readonly maxBytes: number;
   readonly maxDepth: number;
   readonly table?: TableOptions;
+  /** The body is a file that is read after the commit, so here it is not parsed, whatever its media type. */
+  readonly opaque?: boolean;
 }
 
 /** What a request carries, inflated, unwrapped and parsed. */
 export interface Content extends Bytes {
   /** The form as it was sent, where JSON was unwrapped from it. */
   readonly original?: Bytes;
-  readonly payload: Payload;
+  /** Missing for an opaque body. */
+  readonly payload?: Payload;
   readonly view: View;
 }
 
@@ -49,6 +52,7 @@ export function readContent(
   unwrap: string | undefined,
   options: ReadOptions,
 ): Content {
+  if (options.opaque) return { ...sent, view: viewOf(headers, null) };
   const payload = readPayload(sent.body, sent.mediaType, options);
   const isForm = payload.format === 'form';
   const wrapped = unwrap && isForm && isJsonObject(payload.value) ? getOwn(payload.value, unwrap) : undefined;

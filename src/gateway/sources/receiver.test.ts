@@ -180,3 +180,11 @@ test('a source can choose its answer', async () => {
     status: 200,
   });
 });
+
+test('an opaque body is inflated and verified, but not read', async () => {
+  const { post, receive } = source({ verify: { scheme: 'hmac', secret: 'demo-key' }, split: true }, { opaque: true });
+  const headers = { 'content-encoding': 'gzip', 'webhook-id': 'f1' };
+  const reception = await post(gzipSync('"unclosed'), { mediaType: 'application/octet-stream', headers });
+  expect([bodiesOf(reception), identitiesOf(reception)]).toEqual([['"unclosed'], ['id:f1']]);
+  expect(await outcome(receive({ body: 'a,b' }))).toBe('invalid_signature');
+});

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { reencrypt } from '../../store/database/encryption.js';
+import { journeysSchema } from '../../store/journeys/schema.js';
 import { answers } from '../http/answers.js';
 import type { App } from '../http/app.js';
 import type { Services } from '../services.js';
@@ -11,7 +12,9 @@ export function storeRoutes(api: App, { database, keyring, journeys, publish }: 
     '/store/reencrypt',
     { schema: { summary: 'Encrypt under ENCRYPTION_KEY all that is under the previous key', response } },
     async ({ actor }) => {
-      const count = await reencrypt(database, keyring, SCHEMAS);
+      // On PostgreSQL the journeys share this database, so its old key is in use until they have moved too.
+      const schemas = database.kind === 'postgres' ? [...SCHEMAS, journeysSchema] : SCHEMAS;
+      const count = await reencrypt(database, keyring, schemas);
       const data = { keyId: keyring.keyId, count: count + (await journeys.reencrypt()) };
       await publish('dev.driftgate.store.reencrypted', 'store', { ...data, actor });
       return { data };
