@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Contract } from '../../contract/contract.js';
+import { type Policy, policySchema } from '../../engine/policy.js';
 import { answers, answersPage } from '../http/answers.js';
 import type { App } from '../http/app.js';
 import { Refusal } from '../http/refusal.js';
@@ -9,15 +10,20 @@ const contractSchema = z.looseObject({
   id: z.string(),
   schema: z.unknown(),
   scopes: z.array(z.string()).describe('The scopes in which routes use it.'),
-  policy: z.unknown().describe('Null where the defaults hold.'),
+  policy: z.unknown().describe('With the defaults filled in.'),
 });
+
+export interface ContractView extends Contract {
+  readonly scopes: readonly string[];
+  readonly policy: Policy;
+}
 
 export function contractRoutes(api: App, { config, contracts }: Services): void {
   const policies = new Map(Object.entries(config.policy));
-  const view = (contract: Contract): z.output<typeof contractSchema> => ({
+  const view = (contract: Contract): ContractView => ({
     ...contract,
     scopes: config.scopesOf(contract.id),
-    policy: policies.get(contract.id) ?? null,
+    policy: policies.get(contract.id) ?? policySchema.parse({}),
   });
 
   api.get('/contracts', { schema: { summary: 'List the contracts', response: answersPage(contractSchema) } }, () => ({

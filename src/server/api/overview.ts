@@ -31,6 +31,7 @@ const destinationSchema = z.object({
 const sourceSchema = z.object({
   name: z.string(),
   scheme: z.string(),
+  rows: z.boolean().describe('Whether each row of a file becomes a message.'),
   routes: z.array(
     z.object({ event: z.array(z.string()).readonly().nullable(), contract: text, to: z.array(z.string()).readonly() }),
   ),
@@ -74,9 +75,10 @@ async function overview({ config, gateway }: Services): Promise<Overview> {
       origin: url === undefined ? null : new URL(url).origin,
       oldestPendingAt: oldestPendingAt === undefined ? null : new Date(oldestPendingAt).toISOString(),
     })),
-    sources: Object.entries(config.sources).map(([name, { verify, routes }]) => ({
+    sources: Object.entries(config.sources).map(([name, { verify, rows, routes }]) => ({
       name,
       scheme: verify.scheme,
+      rows,
       routes: routes.map(({ event = null, contract = null, to }) => ({ event, contract, to })),
     })),
   };

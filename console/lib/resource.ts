@@ -1,0 +1,129 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { actor, api } from './api.js';
+import { Signal, useSignal } from './signal.js';
+
+export interface Resource<T> {
+  /** The latest answer. It stays while a reload is under way, and when one fails. */
+  readonly data?: T;
+  readonly error?: Error;
+}
+
+interface Options {
+  readonly project?: string;
+  /** How often to load it again while the tab is visible. */
+  readonly everyMs?: number;
+}
+
+export const LIVE = { everyMs: 5000 };
+
+const MAX_REMEMBERED = 50;
+const entries = new Map<string, Entry>();
+const changes = new Signal(0);
+actor.subscribe(() => entries.clear());
+
+/** One route's answer, shared by the components that show it, and kept so that going back is instant. */
+class Entry {
+  readonly state = new Signal<Resource<unknown>>({});
+  #loading: { change: number; done: Promise<void> } | undefined;
+
+  constructor(readonly fetch: () => Promise<unknown>) {}
+
+  /** Joins a request that is under way, unless that one began before the latest change. */
+  load(change: number): Promise<void> {
+    if (this.#loading?.change === change) return this.#loading.done;
+    const settle = (state: Resource<unknown>): void => {
+      if (this.#loading?.change !== change) return;
+      this.#loading = undefined;
+      this.state.set(state);
+    };
+    const done = this.fetch().then(
+      (data) => settle({ data }),
+      (error) => settle({ data: this.state.value.data, error }),
+    );
+    this.#loading = { change, done };
+    return done;
+  }
+}
+
+function entryOf(path: string, project: string | undefined): Entry {
+  const key = JSON.stringify([path, project]);
+  const entry = entries.get(key) ?? new Entry(() => api(path, { project }));
+  entries.delete(key);
+  entries.set(key, entry);
+  const [oldest = ''] = entries.keys();
+  if (entries.size > MAX_REMEMBERED) entries.delete(oldest);
+  return entry;
+}
+
+/** Follows a GET route. */
+export function useResource<T>(path: string, { project, everyMs }: Options = {}): Resource<T> {
+  const entry = useMemo(() => entryOf(path, project), [path, project]);
+  const change = useSignal(changes);
+  useEffect(() => {
+    entry.load(change);
+    if (!everyMs) return;
+    const poll = (): unknown => document.hidden || entry.load(change);
+    const timer = setInterval(poll, everyMs);
+    document.addEventListener('visibilitychange', poll);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener('visibilitychange', poll);
+    };
+  }, [entry, change, everyMs]);
+  return useSignal(entry.state) as Resource<T>;
+}
+
+/** Loads again all that is on the screen. */
+export function refresh(): void {
+  changes.set(changes.value + 1);
+}
+
+export interface Trial<T> extends Resource<T> {
+  /** Whether `data` and `error` are those of the request as it is now. */
+  readonly isCurrent: boolean;
+}
+
+/** Follows a POST route that changes nothing, such as a preview. `version` asks again with the same body. */
+export function useTrial<T>(path: string, body: object, { delayMs = 0, version = 0 } = {}): Trial<T> {
+  const [state, setState] = useState<Resource<T> & { request?: string }>({});
+  const text = JSON.stringify(body);
+  const request = `${path} ${text}`;
+  // `request` stands for the path and the body.
+  useEffect(() => {
+    let isWanted = true;
+    const ask = (): unknown =>
+      api<T>(path, { body }).then(
+        (data) => isWanted && setState({ data, request }),
+        (error) => isWanted && setState(({ data }) => ({ data, error, request })),
+      );
+    const timer = setTimeout(ask, state.request ? delayMs : 0);
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [request, version]);
+  return { data: state.data, error: state.error, isCurrent: state.request === request };
+}
+
+export interface Action<Input> {
+  run(input: Input): Promise<void>;
+  readonly isBusy: boolean;
+  readonly error?: Error;
+}
+
+/** Something that a person sets off. It runs once at a time, and then the screen is refreshed. */
+export function useAction<Input = void>(act: (input: Input) => Promise<unknown>): Action<Input> {
+  const [state, setState] = useState<{ isBusy: boolean; error?: Error }>({ isBusy: false });
+  async function run(input: Input): Promise<void> {
+    if (state.isBusy) return;
+    setState({ isBusy: true });
+    try {
+      await act(input);
+      setState({ isBusy: false });
+    } catch (error) {
+      setState({ isBusy: false, error: error as Error });
+    }
+    refresh();
+  }
+  return { ...state, run };
+}

@@ -1,0 +1,149 @@
+import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { Json } from '../../src/json/json.js';
+import type { Field } from '../../src/mapping/fields.js';
+import type { Link } from '../../src/synthesis/proposal.js';
+import { percent, plural } from '../lib/format.js';
+import { Icon } from '../ui/icon.js';
+import { Value } from '../ui/json-view.js';
+import { Badge, Path, toneOf } from '../ui/text.js';
+import { FieldEditor } from './field-editor.js';
+import { type Slot, sampleAt } from './links.js';
+import { chooseSource } from './source-picker.js';
+import type { Review } from './use-review.js';
+
+interface Props {
+  review: Review;
+  slot: Slot;
+  link?: Link;
+  /** What is wrong with this target in the sample's output. */
+  error?: string;
+  isNotable: boolean;
+  isOpen: boolean;
+  onToggle(): void;
+}
+
+export function LinkRow({ review, slot, link, error, isNotable, isOpen, onToggle }: Props): VNode {
+  const { rule, sample, edited } = review;
+  const { target, source, field } = slot;
+  const toggle = useRef<HTMLButtonElement>(null);
+  const isEdited = edited.has(target);
+  const word = isEdited ? 'edited' : isNotable && wordFor(slot, rule.previous ? (link?.change ?? 'kept') : undefined);
+  const tone = error ? 'bad' : isEdited ? 'info' : isNotable && 'warn';
+  const isGuess = !isEdited && rule.provenance.method !== 'human' && (isNotable || !rule.previous);
+
+  function closeOnEscape(event: KeyboardEvent): void {
+    if (event.key !== 'Escape' || event.defaultPrevented || !isOpen) return;
+    toggle.current?.focus();
+    onToggle();
+  }
+
+  return (
+    <li class={tone ? `marked ${tone}` : undefined} aria-label={target} onKeyDown={closeOnEscape}>
+      <div class="link-line">
+        <div class="end">
+          {source === undefined ? (
+            <span class="muted">{field ? 'A fixed value' : 'No source'}</span>
+          ) : (
+            <Path path={source} />
+          )}
+          <Sample value={sampleAt(sample?.payload, source)} />
+        </div>
+        <Icon name="arrow" />
+        <div class="end">
+          <Path path={target} />
+          <Sample value={field && sampleAt(sample?.output, target)} />
+          {conversionsOf(field).map((conversion) => (
+            <span key={conversion} class="chip">
+              {conversion}
+            </span>
+          ))}
+        </div>
+        <div class="verdict">
+          {word && <Badge word={word} tone={word === 'missing' ? 'bad' : isEdited ? toneOf(word) : 'warn'} />}
+          {isGuess && link?.source != null && <span title="Confidence">{percent(link.confidence)}</span>}
+          <button
+            ref={toggle}
+            type="button"
+            class="icon-button"
+            aria-label={`Edit ${target}`}
+            title="Edit"
+            aria-expanded={isOpen}
+            data-row
+            onClick={onToggle}
+          >
+            <Icon name={isOpen ? 'close' : 'edit'} />
+          </button>
+        </div>
+      </div>
+      {error && <p class="link-note error">The output {error}</p>}
+      {link && (isNotable || isOpen) && <Reasons review={review} slot={slot} link={link} />}
+      {isOpen && <FieldEditor review={review} slot={slot} link={link} />}
+    </li>
+  );
+}
+
+function wordFor({ field, isRequired }: Slot, change: Link['change'] | undefined): string {
+  if (isRequired && !field) return 'missing';
+  return change === 'kept' ? 'changed' : (change ?? 'check');
+}
+
+function Sample({ value }: { value: Json | undefined }): VNode | null {
+  if (Array.isArray(value)) return <code class="muted">{plural(value.length, 'item')}</code>;
+  return value === undefined ? null : <Value value={value} />;
+}
+
+/** In the order in which they are applied. */
+function conversionsOf(field: Field | undefined): string[] {
+  if (!field) return [];
+  const { time, cast, scale } = field;
+  return [
+    field.default !== undefined && `default ${JSON.stringify(field.default)}`,
+    field.const !== undefined && `always ${JSON.stringify(field.const)}`,
+    field.enum && plural(Object.keys(field.enum).length, 'code'),
+    time && `${time.from} → ${time.to}`,
+    cast && `as ${cast}`,
+    scale !== undefined && `× ${scale}`,
+  ].filter((text) => typeof text === 'string');
+}
+
+/** Where the link came from, why it was proposed, and the other candidates, each a click away. */
+function Reasons({ review, slot, link }: { review: Review; slot: Slot; link: Link }): VNode {
+  const isEdited = review.edited.has(slot.target);
+  const original = review.original.get(slot.target);
+  const isRerouted = slot.source !== original?.source;
+  const proposed = isRerouted && link.source !== null ? [{ source: link.source, confidence: link.confidence }] : [];
+  const others = [...proposed, ...link.runnersUp].filter(
+    ({ source }) => chooseSource(source, slot, review).from !== slot.field?.from,
+  );
+  return (
+    <div class="link-note">
+      <p>
+        {link.previous !== null && link.previous !== slot.source && (
+          <>
+            Was <Path path={link.previous} />.{' '}
+          </>
+        )}
+        {!(isEdited && isRerouted) && link.reasons.join(' ')}
+      </p>
+      {others.length > 0 && (
+        <p class="inline">
+          Or use
+          {others.map(({ source, confidence }) => (
+            <button
+              key={source}
+              type="button"
+              class="candidate"
+              aria-label={`Use ${source}`}
+              onClick={() => review.edit(slot, chooseSource(source, slot, review))}
+            >
+              <Path path={source} />
+              <Sample value={sampleAt(review.sample?.payload, source)} />
+              <span>{percent(confidence)}</span>
+            </button>
+          ))}
+        </p>
+      )}
+    </div>
+  );
+}

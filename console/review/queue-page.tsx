@@ -1,0 +1,23 @@
+import type { VNode } from 'preact';
+import { Heading, Tabs, useChoice } from '../ui/layout.js';
+import { Empty } from '../ui/states.js';
+import { RuleList, WAITING } from './rule-list.js';
+
+const TABS = { waiting: 'Waiting', active: 'Active', retired: 'Retired' };
+
+export function QueuePage(): VNode {
+  const state = useChoice('state', TABS, 'waiting');
+  return (
+    <>
+      <Heading title="Review">A rule that waits holds its messages until a person activates it.</Heading>
+      <Tabs name="state" current={state} labels={TABS} />
+      <RuleList state={state === 'waiting' ? WAITING : state}>
+        {state === 'waiting' ? (
+          <Empty title="Nothing to review">A change that Driftgate is not sure of will wait here.</Empty>
+        ) : (
+          <Empty title={`No ${state} rules`} />
+        )}
+      </RuleList>
+    </>
+  );
+}

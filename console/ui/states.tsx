@@ -1,0 +1,90 @@
+// What a view shows while it loads, when it has nothing, and when it fails.
+import type { ComponentChildren, VNode } from 'preact';
+import { DriftgateError, type Problem } from '../../src/json/error.js';
+import { type Resource, refresh } from '../lib/resource.js';
+import { Icon } from './icon.js';
+import { useFirst } from './layout.js';
+import type { Tone } from './text.js';
+
+interface LoadedProps<T> {
+  resource: Resource<T>;
+  children(data: T): ComponentChildren;
+}
+
+export function Loaded<T>({ resource: { data, error }, children }: LoadedProps<T>): VNode {
+  const retry = (
+    <button type="button" class="button" onClick={refresh}>
+      Try again
+    </button>
+  );
+  return (
+    <>
+      {error && <Failure error={error} action={retry} />}
+      {data === undefined ? !error && <Skeleton /> : children(data)}
+    </>
+  );
+}
+
+export function Skeleton(): VNode {
+  return (
+    <div class="skeleton" role="status" aria-label="Loading">
+      <span />
+      <span />
+      <span />
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+    </div>
+  );
+}
+
+interface NoticeProps {
+  tone: Tone;
+  title: string;
+  action?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Notice({ tone, title, action, children }: NoticeProps): VNode {
+  return (
+    <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'note'}>
+      <Icon name={tone === 'good' ? 'check' : 'alert'} />
+      <div>
+        <strong>{title}</strong>
+        {children}
+      </div>
+      {action}
+    </div>
+  );
+}
+
+export function Failure({ error, action }: { error: Error; action?: ComponentChildren }): VNode {
+  return (
+    <Notice tone="bad" title={error.message} action={action}>
+      {error instanceof DriftgateError && <Problems problems={error.details} />}
+    </Notice>
+  );
+}
+
+export function Problems({ problems }: { problems: readonly Problem[] }): VNode | null {
+  const [shown, more] = useFirst(problems, 5);
+  if (problems.length === 0) return null;
+  return (
+    <>
+      <ul>
+        {shown.map(({ path, message }, index) => (
+          <li key={index}>
+            {path && <code>{path}</code>} {message}
+          </li>
+        ))}
+      </ul>
+      {more}
+    </>
+  );
+}
