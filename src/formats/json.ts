@@ -27,9 +27,15 @@ function countMembers(value: Json, levelsLeft: number): number {
   if (typeof value === 'number') return Number.isFinite(value) ? 0 : Number.NaN;
   if (typeof value !== 'object' || value === null) return 0;
   if (levelsLeft <= 0) return Number.NaN;
-  const members = Array.isArray(value) ? value : Object.values(value);
-  let count = members === value ? 0 : members.length;
-  for (const member of members) if (typeof member !== 'string') count += countMembers(member, levelsLeft - 1);
+  let count = 0;
+  if (Array.isArray(value)) {
+    for (const element of value) count += countMembers(element, levelsLeft - 1);
+  } else {
+    for (const key in value) {
+      const member = value[key] as Json;
+      count += typeof member === 'string' ? 1 : 1 + countMembers(member, levelsLeft - 1);
+    }
+  }
   return count;
 }
 

@@ -31,6 +31,7 @@ export function formatOf(mediaType: string): Format | undefined {
 }
 
 export function charsetOf(mediaType: string): string | undefined {
+  if (!mediaType.includes(';')) return undefined;
   return /;\s*charset\s*=\s*"?([^";\s]+)/i.exec(mediaType)?.[1];
 }
 

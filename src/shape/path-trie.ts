@@ -49,25 +49,32 @@ export class PathTrie {
   readonly #root = new PathNode('');
   readonly #hints: ReadonlySet<string>;
   #walk = 0;
-  #visited: PathNode[] = [];
+  readonly #visited: PathNode[] = [];
+  #pathCount = 0;
   #totalPathLength = 0;
 
   constructor(mapHints: readonly string[]) {
     this.#hints = new Set(mapHints.map((hint) => hint.normalize('NFC')));
   }
 
-  /** The nodes of the value's paths. Their masks hold until the next walk. */
+  /** The nodes of the value's paths. The list and their masks hold until the next walk. */
   walk(value: Json): readonly PathNode[] {
     this.#walk++;
-    this.#visited = [];
+    this.#pathCount = 0;
     this.#totalPathLength = 0;
     this.#visit(value, this.#root, 0);
+    this.#visited.length = this.#pathCount;
     return this.#visited;
   }
 
-  /** The markers that the latest walk found at this node. */
-  maskAt(node: PathNode): number {
-    return node.walk === this.#walk ? node.mask : 0;
+  /** Whether the latest walk found these nodes and no others, each with its mask. */
+  found(nodes: readonly PathNode[], masks: readonly number[]): boolean {
+    const walk = this.#walk;
+    for (let index = 0; index < nodes.length; index++) {
+      const node = nodes[index] as PathNode;
+      if (node.walk !== walk || node.mask !== masks[index]) return false;
+    }
+    return nodes.length === this.#pathCount;
   }
 
   #visit(value: Json, node: PathNode, depth: number): void {
@@ -81,28 +88,34 @@ export class PathTrie {
 
   #visitContainer(container: Json[] | JsonObject, node: PathNode, depth: number): void {
     if (depth > MAX_DEPTH) throw tooLarge(`is nested more than ${MAX_DEPTH} levels deep`);
-    const isArray = Array.isArray(container);
-    const members = isArray ? undefined : this.#memberNodes(Object.keys(container), node);
-    const values = isArray ? container : Object.values(container);
-    node.mask |= isArray ? ARR : members ? OBJ : MAP;
-    for (let index = 0; index < values.length; index++) {
-      this.#visit(values[index] as Json, members?.[index] ?? this.#wildcardOf(node), depth);
+    if (Array.isArray(container)) {
+      node.mask |= ARR;
+      for (const element of container) this.#visit(element, this.#wildcardOf(node), depth);
+    } else if (node.layout && hasKeys(container, node.layout.keys)) {
+      node.mask |= OBJ;
+      const { nodes } = node.layout;
+      let index = 0;
+      // In V8, `for...in` reads members with no look-up and builds no list.
+      for (const key in container) this.#visit(container[key] as Json, nodes[index++] as PathNode, depth);
+    } else {
+      const nodes = this.#learnLayout(Object.keys(container), node);
+      node.mask |= nodes ? OBJ : MAP;
+      for (const [index, member] of Object.values(container).entries()) {
+        this.#visit(member, nodes?.[index] ?? this.#wildcardOf(node), depth);
+      }
     }
   }
 
   #enter(node: PathNode): void {
     node.walk = this.#walk;
     node.mask = 0;
+    this.#visited[this.#pathCount++] = node;
     this.#totalPathLength += node.path.length;
-    if (this.#visited.push(node) > MAX_PATHS) throw tooLarge(`has more than ${MAX_PATHS} different paths`);
-    if (this.#totalPathLength > MAX_TOTAL_PATH_LENGTH) {
-      throw tooLarge(`has paths of more than ${MAX_TOTAL_PATH_LENGTH} characters in all`);
-    }
+    if (this.#pathCount > MAX_PATHS || this.#totalPathLength > MAX_TOTAL_PATH_LENGTH) throw tooManyPaths();
   }
 
   /** The node of each key, or `undefined` if an object with these keys is a map here (4.4). */
-  #memberNodes(keys: readonly string[], node: PathNode): readonly PathNode[] | undefined {
-    if (node.layout && isSameList(keys, node.layout.keys)) return node.layout.nodes;
+  #learnLayout(keys: readonly string[], node: PathNode): readonly PathNode[] | undefined {
     node.isHinted ??= this.#hints.has(node.path);
     if (node.isHinted || keys.length > MAX_OBJECT_KEYS) return undefined;
     if (keys.length > 0 && keys.every((key) => isDynamicKey(normalizeKey(key)))) return undefined;
@@ -132,15 +145,19 @@ export class PathTrie {
   }
 }
 
-function isSameList(a: readonly string[], b: readonly string[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
-  return true;
+function hasKeys(object: JsonObject, keys: readonly string[]): boolean {
+  let index = 0;
+  for (const key in object) if (key !== keys[index++]) return false;
+  return index === keys.length;
 }
 
 function normalizeKey(key: string): string {
   if (key.length >= 256 && ENDLESS_ACCENTS.test(key)) throw tooLarge('has a key with 256 combining marks in a row');
   return key.normalize('NFC');
+}
+
+function tooManyPaths(): DriftgateError {
+  return tooLarge(`has more than ${MAX_PATHS} different paths, or ${MAX_TOTAL_PATH_LENGTH} characters in them`);
 }
 
 function tooLarge(fault: string): DriftgateError {

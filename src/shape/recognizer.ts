@@ -36,19 +36,15 @@ export class ShapeRecognizer {
       const nodes = this.#trie.walk(value);
       const slot = slotOf(nodes);
       const known = this.#known.get(slot);
-      return known && this.#matches(known, nodes.length) ? known.fingerprint : this.#learn(slot, nodes);
+      return known && this.#trie.found(known.nodes, known.masks) ? known.fingerprint : this.#learn(slot, nodes);
     } finally {
       if (this.#trie.bytes + this.#knownBytes > this.#maxBytes) this.#forget();
     }
   }
 
-  #matches({ nodes, masks }: KnownShape, pathCount: number): boolean {
-    return nodes.length === pathCount && nodes.every((node, index) => this.#trie.maskAt(node) === masks[index]);
-  }
-
   #learn(slot: number, nodes: readonly PathNode[]): Fingerprint {
     const fingerprint = fingerprintOfShape(shapeOfNodes(nodes));
-    this.#known.set(slot, { nodes, masks: nodes.map((node) => node.mask), fingerprint });
+    this.#known.set(slot, { nodes: [...nodes], masks: nodes.map((node) => node.mask), fingerprint });
     this.#knownBytes += SHAPE_BYTES + PATH_BYTES * nodes.length + fingerprint.canonical.length;
     return fingerprint;
   }
@@ -63,6 +59,9 @@ export class ShapeRecognizer {
 /** Where to look for a shape, whatever the order of its paths. It is only a guess: two shapes may share a slot. */
 function slotOf(nodes: readonly PathNode[]): number {
   let sum = 0;
-  for (const { salt, mask } of nodes) sum = (sum + Math.imul(salt, 2 * mask + 1)) & 0x3fffffff;
-  return sum;
+  for (let index = 0; index < nodes.length; index++) {
+    const { salt, mask } = nodes[index] as PathNode;
+    sum = (sum + Math.imul(salt, 2 * mask + 1)) | 0;
+  }
+  return sum >>> 2;
 }
