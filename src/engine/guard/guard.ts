@@ -4,15 +4,17 @@ import { redactPath } from '../../json/keys.js';
 import { segmentsOf, WILDCARD } from '../../json/pointer.js';
 import { allTargets, type Target, targetsOf } from '../../synthesis/paths/targets.js';
 import type { Link } from '../../synthesis/proposal.js';
+import { SIGNED_WORDS } from '../../synthesis/words/lexicon.js';
 import { nameOf, signatureOf } from '../../synthesis/words/name.js';
-import { type Nature, natureOf } from '../../synthesis/words/nature.js';
+import { natureOf } from '../../synthesis/words/nature.js';
 import { SIZES_PER_DECADE, type ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
-import { surpriseOf } from './surprise.js';
+import { type Sort, surpriseOf } from './surprise.js';
 
 /** Names whose values have no one look, from country to country or from carrier to carrier. */
 const FREEFORM_WORDS = ['postcode', 'sku', 'track', 'street', 'address', 'city', 'province'];
+const VOCABULARY_WORDS = ['status', 'state', 'type', 'event', 'action', 'currency'];
 /** From this many changed fields on, the sender has a new version, in which an old path may have a new meaning. */
 const NEW_VERSION = 3;
 
@@ -49,7 +51,7 @@ function judgeChanged(
   tally: Tally | undefined,
   value: ValueClass,
 ): string | undefined {
-  if (tally !== undefined) return surpriseOf(tally, value, natureOfLink(link, target));
+  if (tally !== undefined) return surpriseOf(tally, value, sortOf(link, target));
   if (target === undefined || link.source === link.target) return undefined;
   return breachOf(target, value) ?? minorUnitsDoubt(link, target, value);
 }
@@ -72,12 +74,14 @@ function minorUnitsDoubt(
   return isWrapped && looksMinor && isMajor ? 'is a large whole number, which may count minor units' : undefined;
 }
 
-function natureOfLink({ target: path, source, previous }: Link, target: Target | undefined): Nature | 'freeform' {
+function sortOf({ target: path, source, previous }: Link, target: Target | undefined): Sort {
   const names = [path, previous ?? path, source ?? path].map((each) => nameOf(each));
   const [own, old, current] = names;
   if (own?.leaf.some((word) => FREEFORM_WORDS.includes(word))) return 'freeform';
+  if (names.some(({ leaf }) => leaf.some((word) => SIGNED_WORDS.has(word)))) return 'signed';
   const natures = names.map((name) => natureOf(name, target?.types ?? []));
   const nature = natures.find((each) => each !== 'text' && each !== 'quantity') ?? natures[0] ?? 'text';
+  if (nature === 'text' && VOCABULARY_WORDS.includes(own?.leaf.at(-1) ?? '')) return 'vocabulary';
   // A key that was only spelt anew keeps its vocabulary, which one or two samples cannot cover.
   const isRespelt =
     old &&

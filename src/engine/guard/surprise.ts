@@ -8,31 +8,53 @@ export const WELL_FED = 50;
 const NUMBERS: readonly Kind[] = ['whole', 'fraction', 'unixSeconds', 'unixMillis'];
 const WORDS: readonly Kind[] = ['text', 'lowerWord', 'upperWord', 'twoLetters', 'threeLetters'];
 
-/** Kinds that one field's values wander between. Postcodes and titles may look like anything short; ids may not. */
-const FAMILIES: Readonly<Record<'id' | 'time' | 'other', readonly (readonly Kind[])[]>> = {
-  id: [NUMBERS, WORDS, ['token', 'hex'], ['token', 'upperWord'], ['token', 'prefixed']],
-  time: [['whole', 'fraction']],
-  other: [
-    NUMBERS,
-    ['text', 'token', 'prefixed', 'hex', 'lowerWord'],
-    ['text', 'token', 'upperWord'],
-    ['upperWord', 'threeLetters'],
-  ],
-};
 const SHORT: readonly Kind[] = [...NUMBERS, ...WORDS, 'token'];
 
+/**
+ * A field's nature, or one of three sorts that values tell apart: `freeform` may look like anything short, as postcodes
+ * do; `vocabulary` has a few fixed words, as a status does; `signed` is a reading whose scale runs through zero.
+ */
+export type Sort = Nature | 'freeform' | 'vocabulary' | 'signed';
+
+/** Kinds that one field's values wander between. */
+const FAMILIES: Readonly<Partial<Record<Sort, readonly (readonly Kind[])[]>>> = {
+  id: [
+    NUMBERS,
+    ['text', 'lowerWord', 'upperWord'],
+    ['upperWord', 'threeLetters'],
+    ['token', 'hex'],
+    ['token', 'upperWord'],
+    ['token', 'prefixed'],
+  ],
+  time: [['whole', 'fraction']],
+  vocabulary: [['upperWord', 'threeLetters', 'twoLetters']],
+};
+const USUAL_FAMILIES: readonly (readonly Kind[])[] = [
+  NUMBERS,
+  ['text', 'token', 'prefixed', 'hex', 'lowerWord'],
+  ['text', 'token', 'upperWord'],
+  ['upperWord', 'threeLetters'],
+];
+
 /** How far a number may lie outside the sizes seen, in half powers of ten. */
-const SIZE_GAPS = { young: 2 * SIZES_PER_DECADE, wellFed: SIZES_PER_DECADE + 1, withWholeness: SIZES_PER_DECADE };
+const SIZE_GAPS = {
+  young: 2 * SIZES_PER_DECADE,
+  /** Also for money from the start: cents are a hundredfold, and the next sum may be three times smaller. */
+  wellFed: SIZES_PER_DECADE + 1,
+  withWholeness: SIZES_PER_DECADE,
+  /** Ids of one series have about as many digits. */
+  id: 3 * SIZES_PER_DECADE,
+};
 
 /** Why a value does not belong with those that a target has had, if it does not. */
-export function surpriseOf(tally: Tally, value: ValueClass, nature: Nature | 'freeform'): string | undefined {
+export function surpriseOf(tally: Tally, value: ValueClass, sort: Sort): string | undefined {
   const seen = Object.keys(tally.kinds) as Kind[];
   if (seen.length === 0) return undefined;
-  if (!seen.some((kind) => areAkin(kind, value.kind, nature, tally.count >= WELL_FED))) {
+  if (!seen.some((kind) => areAkin(kind, value.kind, sort, tally.count >= WELL_FED))) {
     return `is ${KINDS[value.kind]}, where it was ${KINDS[commonest(tally.kinds) as Kind]}`;
   }
-  if (nature === 'id') return prefixSurprise(tally, value);
-  return nature === 'freeform' ? undefined : numberSurprise(tally, value, nature);
+  if (sort === 'freeform' || sort === 'signed') return undefined;
+  return (sort === 'id' ? prefixSurprise(tally, value) : undefined) ?? numberSurprise(tally, value, sort);
 }
 
 export function commonest(counts: Readonly<Record<string, number>>): string | undefined {
@@ -43,12 +65,11 @@ export function isNumeric(kind: Kind): boolean {
   return NUMBERS.includes(kind);
 }
 
-function areAkin(a: Kind, b: Kind, nature: Nature | 'freeform', isWellFed: boolean): boolean {
+function areAkin(a: Kind, b: Kind, sort: Sort, isWellFed: boolean): boolean {
   if (a === b) return true;
-  if (nature === 'freeform') return SHORT.includes(a) && SHORT.includes(b);
+  if (sort === 'freeform') return SHORT.includes(a) && SHORT.includes(b);
   if (isWellFed && !isNumeric(a)) return false;
-  const families = FAMILIES[nature === 'id' || nature === 'time' ? nature : 'other'];
-  return families.some((family) => family.includes(a) && family.includes(b));
+  return (FAMILIES[sort] ?? USUAL_FAMILIES).some((family) => family.includes(a) && family.includes(b));
 }
 
 function prefixSurprise({ prefixes }: Tally, { prefix }: ValueClass): string | undefined {
@@ -60,16 +81,16 @@ function prefixSurprise({ prefixes }: Tally, { prefix }: ValueClass): string | u
 function numberSurprise(
   { count, kinds, signs, sizes }: Tally,
   { kind, sign, size }: ValueClass,
-  nature: Nature,
+  sort: Sort,
 ): string | undefined {
   const seen = Object.keys(sizes).map(Number);
   if (sign === undefined || size === undefined || seen.length === 0) return undefined;
   if (!(sign in signs)) return `is ${sign}, which it never was`;
   const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
-  const gap = count >= WELL_FED ? SIZE_GAPS.wellFed : SIZE_GAPS.young;
+  const gap = SIZE_GAPS[sort === 'id' ? 'id' : count >= WELL_FED || sort === 'money' ? 'wellFed' : 'young'];
   if (above >= gap || below >= gap) return `is far ${above > 0 ? 'larger' : 'smaller'} than any before`;
   // Major units turn into whole and larger numbers as minor ones, and the other way round.
-  const wholenessGap = SIZE_GAPS.withWholeness + (nature === 'money' ? 0 : 1);
+  const wholenessGap = SIZE_GAPS.withWholeness + (sort === 'money' ? 0 : 1);
   if (kind === 'whole' && !('whole' in kinds) && above >= wholenessGap)
     return 'is whole and larger, where it was fractional';
   if (kind === 'fraction' && !('fraction' in kinds) && (below >= wholenessGap || count >= WELL_FED)) {

@@ -1,4 +1,4 @@
-import { isSensitiveKey, REDACTED, redactPath } from '../../json/keys.js';
+import { REDACTED, redactPath } from '../../json/keys.js';
 import type { Source } from '../paths/sources.js';
 
 /** One thing that can be said of a link, and the most confidence that it leaves. */
@@ -36,7 +36,6 @@ export function shown({ node }: Source): string {
 
 /** Words of a name, for a reason. Those of a key that may be data stay out of it. */
 export function quoted(words: readonly string[], ...paths: (string | undefined)[]): string {
-  const isSensitive =
-    paths.some((path) => path !== undefined && redactPath(path) !== path) || words.some(isSensitiveKey);
+  const isSensitive = paths.some((path) => path !== undefined && redactPath(path) !== path);
   return isSensitive ? REDACTED : `"${words.join(' ')}"`;
 }

@@ -1,133 +1,162 @@
 import { redactPath } from '../../json/keys.js';
 import { type Choice, isExact } from '../match/choose.js';
-import { isEssential } from '../match/need.js';
+import { isEssential, type Job, type Need, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isNative } from '../paths/casts.js';
 import type { Source } from '../paths/sources.js';
 import type { Link } from '../proposal.js';
 import { isQualifier, WRAPPERS } from '../words/lexicon.js';
+import { signatureOf } from '../words/name.js';
+import { judgeCompany } from './company.js';
 import { confidenceOf, type Finding, finding, GRADE, shown } from './finding.js';
-import { judgeName, natureOfNeed } from './names.js';
+import { judgeName } from './names.js';
 import { judgePlace } from './place.js';
 
-/** Who got each source. */
-export type Owners = ReadonlyMap<Source, Choice>;
+export type Verdict = Pick<Link, 'confidence' | 'reasons' | 'runnersUp'>;
 
-/** A candidate is a rival from this share of the winner's score. A winner that is merely `likely` must stand alone. */
-const RIVAL_SHARE = { usual: 0.85, convincing: 0.7, money: 0.65, ofLikely: 0.5 };
+/**
+ * The share of the winner's score from which another candidate is a rival: whatever its name, if its name would
+ * convince too, and if the winner's own name is merely `likely`.
+ */
+const RIVAL_SHARE = { any: 0.95, convincing: 0.75, ofLikely: 0.6 };
+/** The share of a winner's score from which another target has as good a claim to its source. */
+const CLAIM_SHARE = 0.85;
+/** The agreement of names from which a list that has the wanted members needs no more. */
+const LIST_NAMING = 0.6;
 const MAX_RUNNERS_UP = 3;
 
-/** How sure it is that the chosen source is the right one, and why. */
-export function judgeLink(
-  choice: Choice,
-  fit: Fit,
-  owners: Owners,
-  all: readonly Choice[],
-): Pick<Link, 'confidence' | 'reasons' | 'runnersUp'> {
-  const own = judgeAlone(choice, fit);
-  const others = choice.fits.filter((other) => other !== fit && !isBetterUsed(other, owners));
-  const rival = others.find((other) => isRival(choice, fit, confidenceOf(own), other));
-  const claimant = isExact(choice.need, fit)
-    ? undefined
-    : all.find((other) => other !== choice && claims(other, choice, fit));
-  const findings = [
-    ...own,
-    ...(rival ? [finding('tossUp', `${shown(rival.source)} fits about as well.`)] : []),
-    ...(claimant ? [finding('tossUp', `It fits ${redactPath(claimant.need.target.path)} about as well.`)] : []),
-  ];
-  const confidence = confidenceOf(findings);
-  return {
-    confidence,
-    reasons: findings.map(({ reason }) => reason),
-    runnersUp: runnersUp(choice, others, confidence, fit.score),
-  };
-}
+/** Says how sure it is that the sources chosen for one record are the right ones, and why. */
+export class Judge {
+  readonly #job: Job;
+  readonly #owners = new Map<Source, Choice>();
+  /** For each source, all who wanted it. */
+  readonly #wishes = new Map<Source, { choice: Choice; score: number }[]>();
 
-/** The chances of the candidates that lost: they share what the winner leaves, by their scores. */
-export function runnersUp(choice: Choice, others: readonly Fit[], confidence: number, best: number): Link['runnersUp'] {
-  const listed = others.slice(0, MAX_RUNNERS_UP);
-  const total = Math.max(
-    best,
-    listed.reduce((sum, { score }) => sum + score, 0),
-  );
-  return listed.map((fit) => {
-    const chance = Math.min(confidenceOf(judgeAlone(choice, fit)), ((1 - confidence) * fit.score) / total, confidence);
-    return { source: fit.source.node.path, confidence: Math.round(chance * 100) / 100 };
-  });
-}
-
-/** Whether another target has the source, and a clearly better claim to it. */
-export function isBetterUsed(fit: Fit, owners: Owners): boolean {
-  const owner = owners.get(fit.source);
-  if (owner?.chosen === undefined) return false;
-  return isExact(owner.need, owner.chosen) || owner.chosen.score * RIVAL_SHARE.usual > fit.score;
-}
-
-function judgeAlone(choice: Choice, fit: Fit): Finding[] {
-  const { need } = choice;
-  if (isExact(need, fit))
-    return [finding('certain', need.previous ? 'Its path is unchanged.' : "It has the target's own path.")];
-  if (fit.isSamePath) return [finding('sameThing', 'Its path is unchanged, and its type is not.')];
-  if (need.state === 'displaced') {
-    return [
-      finding('tossUp', 'The old path is still there, but its siblings moved to an object that has the same key.'),
-    ];
+  constructor(job: Job, choices: readonly Choice[]) {
+    this.#job = job;
+    for (const choice of choices) {
+      if (choice.chosen) this.#owners.set(choice.chosen.source, choice);
+      for (const { source, score } of choice.fits) {
+        const wishes = this.#wishes.get(source) ?? [];
+        this.#wishes.set(source, wishes);
+        wishes.push({ choice, score });
+      }
+    }
   }
-  if (fit.inner) return judgeList(choice, fit);
-  return [judgeName(need, fit), ...judgePlace(choice, fit), ...judgeType(choice, fit)];
+
+  verdict(choice: Choice, fit: Fit): Verdict {
+    const { need } = choice;
+    const own = [
+      ...this.#alone(choice, fit),
+      ...(fit.isSamePath || fit.inner ? [] : judgeCompany(this.#job, need, fit)),
+    ];
+    const others = choice.fits.filter((other) => other !== fit && !this.isBetterUsed(other));
+    const rival = others.find(this.#rivalry(need, fit));
+    const claimant = isExact(need, fit) ? undefined : this.#claimant(choice, fit);
+    const findings = [
+      ...own,
+      ...(rival ? [finding('tossUp', `${shown(rival.source)} fits about as well.`)] : []),
+      ...(claimant ? [finding('tossUp', `It fits ${redactPath(claimant.need.target.path)} about as well.`)] : []),
+    ];
+    const confidence = confidenceOf(findings);
+    return {
+      confidence,
+      reasons: findings.map(({ reason }) => reason),
+      runnersUp: this.runnersUp(choice, others, confidence, fit.score),
+    };
+  }
+
+  /** The chances of the candidates that lost: they share what the winner leaves, by their scores. */
+  runnersUp(choice: Choice, others: readonly Fit[], confidence: number, best: number): Link['runnersUp'] {
+    const listed = others.slice(0, MAX_RUNNERS_UP);
+    const total = listed.reduce((sum, { score }) => sum + score, 0);
+    return listed.map((fit) => {
+      const share = ((1 - confidence) * fit.score) / Math.max(best, total);
+      const chance = Math.min(confidenceOf(this.#alone(choice, fit)), share, confidence);
+      return { source: fit.source.node.path, confidence: Math.round(chance * 100) / 100 };
+    });
+  }
+
+  /** Whether another target has the source, and a clearly better claim to it. */
+  isBetterUsed({ source, score }: Fit): boolean {
+    const owner = this.#owners.get(source);
+    if (owner?.chosen === undefined) return false;
+    return isExact(owner.need, owner.chosen) || owner.chosen.score * RIVAL_SHARE.any > score;
+  }
+
+  /** What can be said of a candidate without looking at the others. */
+  #alone(choice: Choice, fit: Fit): Finding[] {
+    const { need } = choice;
+    if (isExact(need, fit))
+      return [finding('certain', need.previous ? 'Its path is unchanged.' : "It has the target's own path.")];
+    if (fit.isSamePath) return [finding('sameThing', 'Its path is unchanged, and its type is not.')];
+    if (need.state === 'displaced') {
+      return [finding('tossUp', 'The old path is still there, but in this new version it may hold something else.')];
+    }
+    const findings = [judgeName(this.#job, need, fit), ...judgePlace(this.#job, choice, fit)];
+    return fit.inner ? judgeList(need, fit, findings) : [...findings, ...judgeType(need, fit)];
+  }
+
+  #rivalry(need: Need, fit: Fit): (other: Fit) => boolean {
+    if (isExact(need, fit)) {
+      // The record lies deeper, and has the same key: the exact path may be its envelope's.
+      return (other) =>
+        other.support > fit.support && isNamesake(need, other) && other.setting.lost.length === 0 && !other.entersList;
+    }
+    const standing = (candidate: Fit): number => judgeName(this.#job, need, candidate).confidence;
+    const isWeak = standing(fit) <= GRADE.likely;
+    return (other) => {
+      const share = other.score / fit.score;
+      if (other.support * 2 < fit.support && other.setting.strangers.length > 0) return false;
+      if (share >= RIVAL_SHARE.any && (isNamesake(need, other) || !isNamesake(need, fit))) return true;
+      if (isWeak)
+        return share >= RIVAL_SHARE.ofLikely && (standing(other) >= GRADE.tossUp || share >= RIVAL_SHARE.convincing);
+      if (share < RIVAL_SHARE.convincing || (isNamesake(need, fit) && !isNamesake(need, other))) return false;
+      return standing(other) >= GRADE.likely;
+    };
+  }
+
+  /** Another target that wanted this source about as much, and got nothing better. */
+  #claimant(choice: Choice, fit: Fit): Choice | undefined {
+    return this.#wishes.get(fit.source)?.find(({ choice: other, score }) => {
+      const isSharer = other.need.previous !== undefined && other.need.previous.path === choice.need.previous?.path;
+      if (other === choice || isSharer || (other.chosen && isExact(other.need, other.chosen))) return false;
+      return score >= fit.score * CLAIM_SHARE && score >= (other.chosen?.score ?? 0);
+    })?.choice;
+  }
+}
+
+/** Whether the key has just the words of the old source's, or of the target's. */
+function isNamesake({ previous, target }: Need, { source }: Fit): boolean {
+  return [previous?.name, target.name, target.title].some((name) => name && signatureOf(name) === source.signature);
 }
 
 /** A list is known by its contents, unless its name says that they are other things of the same make. */
-function judgeList(choice: Choice, fit: Fit): Finding[] {
+function judgeList(need: Need, fit: Fit, [byName, ...byPlace]: readonly Finding[]): Finding[] {
   const { source, inner, setting, opposites, toPrevious, toTarget } = fit;
-  const byName = judgeName(choice.need, fit);
-  if (byName.confidence >= GRADE.sameThing)
-    return [
-      byName,
-      ...judgePlace(choice, fit).filter(
-        ({ confidence }) => confidence < GRADE.plausible || setting.strangers.some(isQualifier),
-      ),
-    ];
-  const isAnonymous = source.name.leaf.every((word) => WRAPPERS.has(word));
-  const isOther =
-    opposites !== undefined || [...(toPrevious ?? toTarget).extra, ...setting.strangers].some(isQualifier);
-  const isExpected = isEssential(choice.need) && (choice.need.state === 'unmatched' || isAnonymous);
-  const hasContents = inner !== undefined && inner.links.length > 0;
-  if (source.path === '' || (!isOther && fit.isFresh && hasContents && (isExpected || fit.naming >= 0.6))) {
-    return [
-      finding(isAnonymous ? 'sameThing' : 'likely', 'It is the list whose elements have the fields that are wanted.'),
-    ];
+  const isQualified = [...setting.lost, ...setting.strangers].some(isQualifier);
+  if (byName && byName.confidence >= GRADE.sameThing) {
+    return [byName, ...byPlace.filter(({ confidence }) => confidence < GRADE.plausible || isQualified)];
   }
-  return [
-    finding(
-      'plausible',
-      'Its elements have some of the fields that are wanted, but its name does not say that it is this list.',
-    ),
-  ];
+  const { missing, extra } = toPrevious ?? toTarget;
+  const isOther =
+    opposites !== undefined || isQualified || extra.some(isQualifier) || (toPrevious && missing.some(isQualifier));
+  const isAnonymous = source.name.leaf.every((word) => WRAPPERS.has(word));
+  const isExpected = isEssential(need) && (need.state === 'unmatched' || isAnonymous);
+  const hasContents = inner !== undefined && inner.links.length > 0;
+  return source.path === '' || (!isOther && fit.isFresh && hasContents && (isExpected || fit.naming >= LIST_NAMING))
+    ? [finding(isAnonymous ? 'sameThing' : 'likely', 'It is the list whose elements have the fields that are wanted.')]
+    : [
+        finding(
+          'plausible',
+          'Its elements have some of the wanted fields, but its name does not say that it is this list.',
+        ),
+      ];
 }
 
-function judgeType({ need }: Choice, { source }: Fit): Finding[] {
-  const nature = natureOfNeed(need);
-  const { types } = source.node;
-  if (need.previous?.types.length || nature !== 'text' || types.every((marker) => isNative(marker, need.target.types)))
-    return [];
-  return [finding('plausible', 'It is not text, and the target is.')];
-}
-
-function isRival(choice: Choice, fit: Fit, confidence: number, other: Fit): boolean {
-  const { need } = choice;
-  if (isExact(need, fit))
-    return other.support > fit.support && other.naming >= 0.9 && other.setting.lost.length === 0 && !other.entersList;
-  const share = other.score / fit.score;
-  if (confidence === GRADE.likely) return share >= RIVAL_SHARE.ofLikely;
-  if (share >= (natureOfNeed(need) === 'money' ? RIVAL_SHARE.money : RIVAL_SHARE.usual)) return true;
-  return share >= RIVAL_SHARE.convincing && confidenceOf(judgeAlone(choice, other)) >= GRADE.sameThing;
-}
-
-/** Whether another target wanted this source about as much, and got nothing better. */
-function claims(other: Choice, { need }: Choice, fit: Fit): boolean {
-  if (other.need.previous !== undefined && other.need.previous.path === need.previous?.path) return false;
-  const wish = other.fits.find(({ source }) => source === fit.source);
-  if (wish === undefined || (other.chosen && isExact(other.need, other.chosen))) return false;
-  return wish.score >= fit.score * RIVAL_SHARE.usual && wish.score >= (other.chosen?.score ?? 0);
+function judgeType(need: Need, { source }: Fit): Finding[] {
+  const isText = source.node.types.every((marker) => isNative(marker, need.target.types));
+  return need.previous?.types.length || natureOfNeed(need) !== 'text' || isText
+    ? []
+    : [finding('plausible', 'It is not text, and the target is.')];
 }

@@ -5,7 +5,7 @@ import { type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar, isSubtype } from '../paths/tree.js';
 import { isForm, WRAPPERS } from '../words/lexicon.js';
 import { holderOf, nameOf } from '../words/name.js';
-import { isBetterUsed, type Owners } from './link.js';
+import type { Judge } from './link.js';
 
 /** A candidate from this agreement of names may be what an empty target is after. */
 const PLAUSIBLE_NAMING = 0.4;
@@ -13,21 +13,19 @@ const PLAUSIBLE_NAMING = 0.4;
 /** Looks for what a record might lose by leaving targets empty. */
 export class LossCheck {
   readonly #job: Job;
-  readonly #owners: Owners;
+  readonly #judge: Judge;
   readonly #read: ReadonlySet<string | undefined>;
   /** Whether the sender's names are not the contract's or the old rule's, so that any of them might be anything. */
   readonly isForeign: boolean;
 
-  constructor(job: Job, choices: readonly Choice[], owners: Owners) {
+  constructor(job: Job, choices: readonly Choice[], judge: Judge) {
     this.#job = job;
-    this.#owners = owners;
+    this.#judge = judge;
     this.#read = new Set(choices.map(({ chosen, need }) => chosen?.source.path ?? need.previous?.path));
     this.isForeign = choices.some(({ need, chosen }) => {
       if (chosen === undefined || isExact(need, chosen) || chosen.inner) return false;
       if (need.previous) return chosen.source.holder !== need.previous.holder;
-      const { missing, extra, swaps } = chosen.toTarget;
-      const { lost, strangers } = chosen.setting;
-      return [missing, extra, swaps, lost, strangers].some((words) => words.length > 0);
+      return chosen.source.name.spelling !== need.target.name.spelling || chosen.setting.score < 1;
     });
   }
 
@@ -40,7 +38,7 @@ export class LossCheck {
         fit.naming >= PLAUSIBLE_NAMING &&
         fit.source.node.types.length > 0 &&
         !fit.isSpokenFor &&
-        !isBetterUsed(fit, this.#owners) &&
+        !this.#judge.isBetterUsed(fit) &&
         (need.state === 'removed' || !fit.opposites),
     );
     return plausible?.source ?? sourcesOf(this.#job.record).all.find(this.#suspicion(need));

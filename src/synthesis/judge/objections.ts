@@ -1,12 +1,11 @@
 import { redactPath } from '../../json/keys.js';
-import type { Need } from '../match/need.js';
+import { type Need, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isSubtype } from '../paths/tree.js';
 import { UNITS } from '../words/lexicon.js';
 import { allWords } from '../words/name.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { quoted, shown } from './finding.js';
-import { natureOfNeed } from './names.js';
 
 /** Words by which a description says that a number needs more than copying. */
 const CONVENTIONS = ['include', 'exclude', 'net', 'gross', 'negative', 'positive', 'before', 'after', 'without'];
@@ -35,6 +34,8 @@ function typeObjection(need: Need, { source }: Fit): string | undefined {
   const [before, after] = [need.previous?.types ?? [], source.node.types];
   const nature = natureOfNeed(need);
   if (before.length === 0 || isSubtype(after, before) || nature === 'id' || nature === 'flag') return undefined;
+  // A text target got the number's digits before, and gets them still.
+  if (nature === 'text' && before.includes('NUM') && isSubtype(after, ['STR'])) return undefined;
   return `The source of ${redactPath(need.target.path)} changed type from ${before.join('|')} to ${after.join('|')}, and its unit or form may have changed with it.`;
 }
 

@@ -1,61 +1,69 @@
 import type { Choice } from '../match/choose.js';
+import { isEssential, type Job, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
-import { isForm, isQualifier } from '../words/lexicon.js';
+import { BAGS, ENTITIES, isForm, isGeneric, isQualifier, PAST, SUBJECTS } from '../words/lexicon.js';
+import { nameOf } from '../words/name.js';
 import { type Finding, finding, quoted } from './finding.js';
-import { natureOfNeed } from './names.js';
+
+/** This many siblings in one object make it the record's own, whatever it is called. */
+const QUORUM = 2;
 
 /** What the source's place in the payload says: its parents, its siblings, and its past. */
-export function judgePlace(choice: Choice, fit: Fit): Finding[] {
-  const findings = [judgeParents(choice, fit)];
-  if (!fit.isFresh)
-    findings.push(finding('tossUp', 'It was there beside the old source, so it may mean something else.'));
-  if (fit.isSpokenFor) findings.push(finding('guess', 'It has the name of another key that the payload used to have.'));
-  if (isInEnvelope(choice, fit)) {
-    findings.push(
+export function judgePlace(job: Job, choice: Choice, fit: Fit): Finding[] {
+  return [
+    judgeParents(job, choice, fit),
+    !fit.isFresh && finding('tossUp', 'It was there beside the old source, so it may mean something else.'),
+    fit.isSpokenFor && finding('guess', 'It has the name of another key that the payload used to have.'),
+    isInEnvelope(choice, fit) &&
       finding('plausible', 'Its siblings lie deeper, so it may belong to the envelope and not to the record.'),
-    );
-  }
-  return findings;
+  ].filter((found) => typeof found === 'object');
 }
 
-function judgeParents({ need }: Choice, fit: Fit): Finding {
-  const { previous, target } = need;
+function judgeParents(job: Job, choice: Choice, fit: Fit): Finding {
+  const { previous } = choice.need;
   const { source, support } = fit;
-  const { lost, strangers } = fit.setting;
-  const say = (words: readonly string[]): string => quoted(words, source.node.path, previous?.then.path);
-  const siblings = support > 0 ? `, with ${support} of its siblings` : '';
   if (source.holder === previous?.holder) return finding('certain', 'It is in the same object as the old source.');
-  if (lost.length === 0 && strangers.length === 0)
-    return finding('sameWords', `It is in the expected place${siblings}.`);
+  // An object around all that the rule read told no field from another.
+  const lost = fit.setting.lost.filter((word) => isQualifier(word) || !job.frame.includes(word));
+  const { strangers } = fit.setting;
+  const siblings = support > 0 ? `, with ${support} of its siblings` : '';
+  if (lost.length + strangers.length === 0) return finding('sameWords', `It is in the expected place${siblings}.`);
 
+  const say = (words: readonly string[]): string => quoted(words, source.node.path, previous?.then.path);
   const where = [
     ...(strangers.length > 0 ? [`under ${say(strangers)}`] : []),
     ...(lost.length > 0 ? [`not under ${say(lost)}`] : []),
   ].join(', ');
-  const { leaf } = previous?.name ?? target.name;
-  // `id` and `name` mean nothing without their parent; `tracking_number` means the same anywhere.
-  const needsParent = leaf.every(isForm);
-  const standsAlone = !needsParent && leaf.length > 1;
-  const isQualified = [...lost, ...strangers].some(isQualifier);
-
-  let isSound: boolean;
-  if (lost.length > 0 && strangers.length > 0) isSound = !isQualified && !needsParent && support > 0;
-  else if (lost.length > 0)
-    isSound = previous ? support > (isQualified ? 1 : 0) || (standsAlone && !isQualified) : !needsParent;
-  else
-    isSound =
-      isQualified || needsParent
-        ? support > 1 || (support > 0 && fit.nearness > 0.75 && !isQualified)
-        : support > 0 || standsAlone;
-  return isSound
+  return isSameOwner(choice, fit, lost)
     ? finding('sameThing', `It is ${where}${siblings}.`)
     : finding('plausible', `It is ${where}, which may make it something else's.`);
 }
 
+/** Whether the value still belongs to the same thing, although the keys above it differ. */
+function isSameOwner({ need, home }: Choice, { support, setting }: Fit, lost: readonly string[]): boolean {
+  const { strangers } = setting;
+  const { leaf } = need.previous?.name ?? need.target.name;
+  const isHome = support >= QUORUM && support >= (home?.support ?? 0);
+  if (strangers.some((word) => PAST.has(word))) return false;
+  if (lost.length > 0 && strangers.length > 0) {
+    if ([...lost, ...strangers].some(isQualifier)) return false;
+    return leaf.every(isGeneric) ? support > QUORUM : support > 0;
+  }
+  if ([...lost, ...strangers].some(isQualifier) || leaf.every(isForm))
+    return isHome && (need.previous !== undefined || lost.length === 0);
+  if (support > 0 && (isHome || !strangers.some((word) => ENTITIES.has(word) && !SUBJECTS.has(word)))) return true;
+  if (lost.length > 0 && lost.every((word) => SUBJECTS.has(word))) return isEssential(need);
+  // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
+  const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
+  return isTelling && (isEssential(need) || leaf.length > 1);
+}
+
 /** Envelopes have an id, a type and a time of their own. */
 function isInEnvelope({ need, home }: Choice, { source, support }: Fit): boolean {
-  const nature = natureOfNeed(need);
-  const isOfEnvelopes = nature === 'time' || source.name.leaf.every(isForm);
-  if (!isOfEnvelopes || home === undefined || home.support < 2 || support >= home.support) return false;
-  return home.holder.startsWith(`${source.holder}/`);
+  const isOfEnvelopes =
+    natureOfNeed(need) === 'time' || source.name.leaf.every((word) => isForm(word) && word !== 'text');
+  if (!isOfEnvelopes || home === undefined || home.support < QUORUM || support >= home.support) return false;
+  if (need.target.name.leaf.includes('event') || !home.holder.startsWith(`${source.holder}/`)) return false;
+  const below = nameOf(home.holder.slice(source.holder.length));
+  return below.context.length > 0 || !below.leaf.every((word) => BAGS.has(word));
 }

@@ -2,8 +2,9 @@ import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar, isSubtype, trace } from '../paths/tree.js';
 import { compareNames, compareSettings, findOpposites, type Likeness, type Setting } from '../words/compare.js';
+import { CAPTIONS } from '../words/lexicon.js';
 import { allWords, holderOf, type Name } from '../words/name.js';
-import { hasAppeared, isEssential, isFresh, type Job, type Need } from './need.js';
+import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed } from './need.js';
 import { shortlist } from './shortlist.js';
 
 /** A source that might fill a need, with what its name says for and against that. */
@@ -40,7 +41,8 @@ export class CandidateSearch {
     this.#need = need;
     this.#taken = taken;
     this.#names = [previous?.name, target.name, target.title].filter((name) => name !== undefined);
-    this.#known = new Set(this.#names.flatMap(allWords));
+    const wantsCaption = target.nature === 'text' && target.described.some((word) => CAPTIONS.has(word));
+    this.#known = new Set([...this.#names.flatMap(allWords), ...(wantsCaption ? CAPTIONS : [])]);
     this.#knownAbove = new Set([...this.#known, ...job.topic]);
   }
 
@@ -65,16 +67,19 @@ export class CandidateSearch {
     return this.#compareAll(arrays.filter((source) => this.#admits(source)).slice(0, MAX_NEIGHBOURS));
   }
 
-  /** The keys that have appeared in these objects with the old source's type, whatever they are called. */
+  /** The keys that have appeared in these objects with the old source's type, or else the target's nature. */
   newcomers(holders: readonly string[]): Candidate[] {
     const { byHolder } = sourcesOf(this.#job.record);
     const types = this.#need.previous?.types ?? [];
+    const nature = natureOfNeed(this.#need);
     const fits = (source: Source): boolean =>
       source.node.types.length > 0 &&
-      (types.length === 0 || isSubtype(source.node.types, types)) &&
+      (types.length > 0 ? isSubtype(source.node.types, types) : nature !== 'text' && source.nature === nature) &&
       hasAppeared(this.#job, source) &&
       this.#admits(source);
-    return this.#compareAll(holders.flatMap((holder) => byHolder.get(holder)?.filter(fits).slice(0, MAX_NEIGHBOURS)));
+    return this.#compareAll(
+      [...new Set(holders)].flatMap((holder) => byHolder.get(holder)?.filter(fits).slice(0, MAX_NEIGHBOURS)),
+    );
   }
 
   compare(source: Source): Candidate {
@@ -86,7 +91,13 @@ export class CandidateSearch {
     const toPrevious = previous && compareNames(previous.name, name, this.#known);
     const described = toTarget.extra.filter((word) => target.described.includes(word)).length * DESCRIBED;
     const scores = toPrevious ? [toPrevious.score, toTarget.score * TARGET_BESIDE_PREVIOUS] : [toTarget.score];
-    const naming = (1 - SECOND_OPINION) * Math.max(...scores) + SECOND_OPINION * Math.min(...scores);
+    const agreement = (1 - SECOND_OPINION) * Math.max(...scores) + SECOND_OPINION * Math.min(...scores);
+    const isAboutTopic = (word: string): boolean => this.#job.topic.includes(word);
+    const { missing, extra } = toPrevious ?? toTarget;
+    const naming =
+      missing.length + extra.length > 0 && [...missing, ...extra].every(isAboutTopic)
+        ? Math.sqrt(agreement)
+        : agreement;
     return {
       source,
       naming: Math.min(1, naming + described),
@@ -114,12 +125,13 @@ export class CandidateSearch {
     return isBeside && holdsValue && !`${source.path}/`.startsWith(`${empty}/`);
   }
 
-  #suitsType({ node, path }: Source): boolean {
+  #suitsType({ node, path, nature }: Source): boolean {
     const { target, field } = this.#need;
-    const isList = field ? field.each !== undefined : target.members !== undefined;
     if (node.types.length === 0) return path !== '' && !isEssential(this.#need);
     if (path === '' && node.types.includes('OBJ')) return false;
     if (field?.enum || field?.time) return node.types.every(isScalar);
-    return typeFactor(target, node) > 0 && (!isList || node.types.includes('ARR'));
+    if (target.nature === 'flag' && nature === 'time' && path !== target.pointer && path !== this.#need.previous?.path)
+      return false;
+    return typeFactor(target, node) > 0 && (!isList(this.#need) || node.types.includes('ARR'));
   }
 }

@@ -1,13 +1,13 @@
-import { groupBy, isKey, type Source, sourcesOf } from '../paths/sources.js';
-import { trace } from '../paths/tree.js';
+import { groupBy, type Source } from '../paths/sources.js';
+import { isSubtype, trace } from '../paths/tree.js';
+import { findDouble, findUsurper } from '../repair/displaced.js';
 import { isQualifier } from '../words/lexicon.js';
-import { signatureOf } from '../words/name.js';
 import { assign } from './assign.js';
 import { type Candidate, CandidateSearch } from './candidates.js';
 import type { Draft } from './draft.js';
 import { Moves } from './moves.js';
-import { hasAppeared, isEssential, type Job, type Need } from './need.js';
-import { type Fit, weigh } from './rank.js';
+import { hasAppeared, isEssential, isList, type Job, type Need } from './need.js';
+import { type Fit, isOfOtherNature, weigh } from './rank.js';
 
 /** A need, its candidates from the best down, and the one that it got. */
 export interface Choice {
@@ -23,6 +23,8 @@ export type ListDrafter = (need: Need, source: Source) => Draft | undefined;
 
 /** The agreement of names that a candidate needs: to be a witness, and to be guessed for each kind of target. */
 const NAMING = { witness: 0.7, essential: 0.2, optional: 0.45, stale: 0.6 };
+/** Names that agree this nearly as well as the best are witnesses too. */
+const NEARLY = 0.9;
 /** The quality that a list's contents need, where its name does not convince. */
 const MIN_CONTENTS = 0.3;
 /** Outweighs any score, so that the exact path always wins. */
@@ -31,21 +33,20 @@ const EXACT_WORTH = 2;
 /** Finds a source for every need that wants one, over the whole record at once. */
 export function choose(job: Job, surveyed: readonly Need[], draftList: ListDrafter): Choice[] {
   const moves = new Moves(job, surveyed);
-  const staying = surveyed.filter(({ state }) => state === 'present');
+  const usurpers = new Map(surveyed.map((need) => [need, findUsurper(job, need)]));
+  const staying = surveyed.filter((need) => need.state === 'present' && !usurpers.get(need));
   const taken = new Set(staying.flatMap(({ previous }) => previous?.path ?? []));
   for (const need of staying) if (need.previous) moves.witness(need, need.previous.holder);
 
   const searches = surveyed.map((need) => {
     const search = new CandidateSearch(job, need, taken);
     const named = isSearching(job, need) ? search.byName() : [];
-    for (const { source, naming, opposites } of named) {
-      if (naming >= NAMING.witness && !opposites && hasAppeared(job, source)) moves.witness(need, source.holder);
-    }
+    for (const source of witnessesAmong(job, named)) moves.witness(need, source.holder);
     return { need, search, named };
   });
 
   const ranked = searches.map(({ need: surveyedNeed, search, named }) => {
-    const double = findDouble(job, surveyedNeed, moves);
+    const double = usurpers.get(surveyedNeed) ?? findDouble(job, surveyedNeed, moves);
     const need: Need = double ? { ...surveyedNeed, state: 'displaced' } : surveyedNeed;
     const candidates = double ? [search.compare(double)] : [...named, ...unnamed(job, need, search, moves)];
     const weighOne = weigh(job, need, moves);
@@ -80,27 +81,26 @@ function isSearching({ record }: Job, { state, target, previous }: Need): boolea
   return outcome !== 'empty' || last.path === path;
 }
 
-/** The candidates that no name points to: any list for a list, and what took the place of a removed source. */
-function unnamed(job: Job, need: Need, search: CandidateSearch, moves: Moves): Candidate[] {
-  const { state, target, field, previous } = need;
-  if (state === 'emptied' || !isSearching(job, need)) return [];
-  if (field ? field.each : target.members) return search.lists();
-  if (state !== 'removed' || previous === undefined) return [];
-  return search.newcomers([previous.holder, moves.home(need)?.holder ?? previous.holder]);
+/** The new paths that could well be a need's source by their names alone. */
+function witnessesAmong(job: Job, named: readonly Candidate[]): Source[] {
+  const likely = named.filter(
+    ({ source, naming, opposites }) => naming >= NAMING.witness && !opposites && hasAppeared(job, source),
+  );
+  const leastLost = Math.min(...likely.map(({ setting }) => setting.lost.length));
+  const best = Math.max(...likely.map(({ naming }) => naming));
+  return likely
+    .filter(({ setting, naming }) => setting.lost.length === leastLost && naming >= best * NEARLY)
+    .map(({ source }) => source);
 }
 
-/** When a record moves into an envelope, `/id` is still there, and is now the envelope's. Finds the record's own. */
-function findDouble(job: Job, need: Need, moves: Moves): Source | undefined {
-  const { state, previous } = need;
-  if (state !== 'present' || previous === undefined) return undefined;
-  const home = moves.home(need, previous.holder);
-  if (home === undefined || !home.holder.startsWith(`${previous.holder}/`)) return undefined;
-  const signature = signatureOf(previous.name);
-  const { byHolder } = sourcesOf(job.record);
-  const hasLeft = home.support > 1 || (moves.home(need)?.support ?? 0) <= home.support;
-  const isDouble = (source: Source): boolean =>
-    source.signature === signature && isKey(source) && source.node.children.size === 0 && hasAppeared(job, source);
-  return hasLeft ? byHolder.get(home.holder)?.find(isDouble) : undefined;
+/** The candidates that no name points to: any list for a list, and what stands where the source is missed. */
+function unnamed(job: Job, need: Need, search: CandidateSearch, moves: Moves): Candidate[] {
+  const { state, target, previous } = need;
+  if (state === 'emptied' || !isSearching(job, need)) return [];
+  if (isList(need)) return search.lists();
+  if (state !== 'removed' && !(state === 'unmatched' && isEssential(need))) return [];
+  const homes = [moves.home(need), isEssential(need) ? moves.home({ target, state }) : undefined];
+  return search.newcomers([previous, ...homes].flatMap((place) => place?.holder ?? []));
 }
 
 function isWorthGuessing(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
@@ -114,10 +114,19 @@ function isWorthGuessing(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   }
   if (!isFresh) return naming >= NAMING.stale && (isEssential(need) || (!isSomethingElse && missing.length === 0));
   if (inner && inner.quality >= MIN_CONTENTS) return isEssential(need) || !isSomethingElse;
-  if (isEssential(need)) return need.state === 'removed' || naming >= NAMING.essential;
-  if (opposites !== undefined || isSpokenFor) return false;
+  if (isEssential(need))
+    return need.state === 'removed' || naming >= NAMING.essential || source.nature === need.target.nature;
+  if (opposites !== undefined || isSpokenFor || (!inner && isOfOtherNature(need, source))) return false;
   if (source.node.types.length === 0) return missing.length === 0 && extra.length === 0 && !isSomethingElse;
   if (need.state === 'unfilled' && isSomethingElse) return false;
-  const isOnlyNewcomer = need.state === 'removed' && fits.length === 1 && source.holder === need.previous?.holder;
+  const hasOtherType = need.previous?.types.length && !isSubtype(source.node.types, need.previous.types);
+  if (
+    need.state === 'removed' &&
+    source.holder !== need.previous?.holder &&
+    (isSomethingElse || (hasOtherType && missing.length > 0))
+  )
+    return false;
+  const isNewcomer = (other: Fit): boolean => other.isFresh && other.source.holder === need.previous?.holder;
+  const isOnlyNewcomer = need.state === 'removed' && isNewcomer(fit) && fits.filter(isNewcomer).length === 1;
   return naming >= NAMING.optional || isOnlyNewcomer;
 }

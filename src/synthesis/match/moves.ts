@@ -52,8 +52,8 @@ export class Moves {
   /** Tells for an object how near it is to where the need's siblings are, from 0 to 1. */
   nearness(need: Need): (holder: string) => number {
     const self = witnessOf(need);
-    const origins = need.previous ? lineage(need.previous.holder) : [contractOrigin(need)];
-    const start = need.previous ? origins : [holderOf(need.target.pointer)];
+    const start = need.previous ? lineage(need.previous.holder) : [holderOf(need.target.pointer)];
+    const origins = need.previous ? start : [contractOrigin(need)];
     const most = origins.map((origin) => this.#home(origin, self)?.support ?? 0);
     const known = new Map<string, number>();
     const share = (level: number, holder: string): number => {

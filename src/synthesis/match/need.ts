@@ -3,7 +3,8 @@ import type { Marker } from '../../shape/shape.js';
 import type { Source } from '../paths/sources.js';
 import type { Target } from '../paths/targets.js';
 import { descend, isSubtype, type PathNode, type Trace } from '../paths/tree.js';
-import type { Name } from '../words/name.js';
+import { type Name, nameOf } from '../words/name.js';
+import { type Nature, natureOf } from '../words/nature.js';
 
 /** One field list to work out: the outermost, or that of an `each`. */
 export interface Job {
@@ -16,6 +17,8 @@ export interface Job {
   readonly before?: { readonly fields: readonly Field[]; readonly record: PathNode };
   /** Words for what the contract is about, from its id and title. */
   readonly topic: readonly string[];
+  /** The words of the keys around all that the repaired list read: `ticket`, if it read only from `/ticket`. */
+  readonly frame: readonly string[];
 }
 
 /** Where the repaired rule read a target. */
@@ -38,7 +41,7 @@ export interface Previous {
  * - `present`: it is there, with its type. `unobserved`: it lies in a map.
  * - `emptied`: it is null or an empty array, or lies under one.
  * - `removed`: the rule's shape had it, and this one does not. `retyped`: it holds another kind of scalar.
- * - `displaced`: it is there, but the keys around it have moved to an object that has the same key.
+ * - `displaced`: it is there, but a new key may now hold what it held.
  */
 export type State =
   'unmatched' | 'unfilled' | 'present' | 'unobserved' | 'emptied' | 'removed' | 'retyped' | 'displaced';
@@ -65,4 +68,21 @@ export function hasAppeared({ before }: Job, { path }: Source): boolean {
 /** A required target with a default is valid without a source. */
 export function isEssential({ target, field }: Need): boolean {
   return target.isRequired && field?.default === undefined;
+}
+
+export function isList({ target, field }: Need): boolean {
+  return field ? field.each !== undefined : target.members !== undefined;
+}
+
+/** An id stays an id when the contract calls it `customer` and the sender `customer_id`. */
+export function natureOfNeed({ target, previous }: Need): Nature {
+  if (previous === undefined || (target.nature !== 'text' && target.nature !== 'quantity')) return target.nature;
+  return natureOf(previous.name, target.types);
+}
+
+export function frameOf(fields: readonly Field[]): string[] {
+  const [first = [], ...others] = fields.flatMap(({ from }) =>
+    from === undefined ? [] : [nameOf(from).context.flat()],
+  );
+  return others.length === 0 ? [] : first.filter((word) => others.every((words) => words.includes(word)));
 }

@@ -1,11 +1,13 @@
 import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
-import { allWords, nameOf } from '../words/name.js';
+import { isQualifier } from '../words/lexicon.js';
+import { headOf, nameOf } from '../words/name.js';
+import { isMeasured } from '../words/nature.js';
 import type { Candidate } from './candidates.js';
 import type { Draft } from './draft.js';
 import type { Moves } from './moves.js';
-import { isFresh, type Job, type Need } from './need.js';
+import { isFresh, type Job, type Need, natureOfNeed } from './need.js';
 
 /** A candidate with all the evidence on it. The score only orders candidates: `judge/` says how sure the best one is. */
 export interface Fit extends Candidate {
@@ -24,19 +26,28 @@ export interface Fit extends Candidate {
   readonly inner: Draft | undefined;
 }
 
-/** A score is the agreement of the names, times the sum of these shares, times each factor that applies. */
-const SHARES = { granted: 0.4, setting: 0.28, nearness: 0.32 };
-const FACTORS = {
+/** What is left of the agreement of names for a candidate with each flaw. */
+const LEFT = {
+  /** Its parents, or its distance from the siblings, are as bad as they can be. */
+  strangeSetting: 0.25,
+  farAway: 0.62,
   opposed: 0.3,
+  qualified: 0.85,
   /** It was there beside the old source, so it was something else then. */
   stale: 0.6,
   spokenFor: 0.45,
-  entersList: 0.85,
-  otherType: 0.85,
+  /** Its name is more like that of another key that vanished. */
+  resemblesOther: 0.8,
+  /** `customer_group_id` names a group. */
+  otherHead: 0.6,
+  entersList: 0.9,
+  otherType: 0.8,
+  /** An id, a time or a flag where another of these, or a quantity, is wanted. */
+  otherNature: 0.5,
   alwaysNull: 0.8,
 };
-/** What a newcomer in the old source's place gets when its name says nothing. */
-const NAMELESS = 0.18;
+/** What a fresh candidate gets when its name says nothing. */
+const NAMELESS = 0.15;
 /** For a list, the share of its contents beside its name. */
 const CONTENTS = 0.65;
 
@@ -44,7 +55,8 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
   const nearnessOf = moves.nearness(need);
   const samePath = need.previous?.path ?? need.target.pointer.normalize('NFC');
   return (candidate, inner) => {
-    const { source, setting, opposites } = candidate;
+    const { source, setting, opposites, naming, toPrevious, toTarget } = candidate;
+    const { extra } = toPrevious ?? toTarget;
     const evidence = {
       nearness: nearnessOf(source.holder),
       support: moves.support(need, source),
@@ -53,24 +65,41 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
       isSpokenFor: isSpokenFor(job, need, source),
       entersList: entersList(need, source),
     };
-    const named =
-      need.state === 'removed' && evidence.isFresh ? NAMELESS + (1 - NAMELESS) * candidate.naming : candidate.naming;
+    const named = evidence.isFresh ? between(NAMELESS, naming) : naming;
     const score =
       (inner ? CONTENTS * inner.quality + (1 - CONTENTS) * named : named) *
-      (SHARES.granted + SHARES.setting * setting.score + SHARES.nearness * evidence.nearness) *
+      between(LEFT.strangeSetting, setting.score) *
+      between(LEFT.farAway, evidence.nearness) *
       typeSuitability(need, source) *
-      (opposites ? FACTORS.opposed : 1) *
-      (evidence.isFresh || evidence.isSamePath ? 1 : FACTORS.stale) *
-      (evidence.isSpokenFor ? FACTORS.spokenFor : 1) *
-      (evidence.entersList ? FACTORS.entersList : 1);
+      (opposites ? LEFT.opposed : 1) *
+      (extra.some(isQualifier) ? LEFT.qualified : 1) *
+      (!inner && isOfOtherNature(need, source) ? LEFT.otherNature : 1) *
+      (evidence.isFresh || evidence.isSamePath ? 1 : LEFT.stale) *
+      (evidence.isSpokenFor ? LEFT.spokenFor : 1) *
+      (naming === 0 && resemblesOther(job, need, source) ? LEFT.resemblesOther : 1) *
+      (natureOfNeed(need) === 'id' && extra.includes(headOf(source.name) ?? '') ? LEFT.otherHead : 1) *
+      (evidence.entersList ? LEFT.entersList : 1);
     return { ...candidate, ...evidence, inner, score };
   };
 }
 
+export function isOfOtherNature(need: Need, { nature, name }: Source): boolean {
+  const wanted = natureOfNeed(need);
+  if (wanted === 'text' || wanted === nature) return false;
+  // `number` ends the names of ids and of counts alike.
+  if (nature === 'id') return !(isMeasured(wanted) && name.leaf.includes('number'));
+  return nature === 'time' || nature === 'flag' || (nature === 'money' && !isMeasured(wanted));
+}
+
+/** Moves a share from the range of 0 to 1 into that from the floor to 1. */
+function between(floor: number, share: number): number {
+  return floor + (1 - floor) * share;
+}
+
 function typeSuitability({ target, field, previous }: Need, { node }: Source): number {
-  if (node.types.length === 0) return FACTORS.alwaysNull;
+  if (node.types.length === 0) return LEFT.alwaysNull;
   if (!previous?.types.length) return field?.enum || field?.time ? 1 : typeFactor(target, node);
-  return isSubtype(node.types, previous.types) ? 1 : FACTORS.otherType * (typeFactor(target, node) || 1);
+  return isSubtype(node.types, previous.types) ? 1 : LEFT.otherType * (typeFactor(target, node) || 1);
 }
 
 function isSpokenFor({ before, record }: Job, { previous }: Need, source: Source): boolean {
@@ -87,10 +116,28 @@ function isSpokenFor({ before, record }: Job, { previous }: Need, source: Source
   );
 }
 
-/** A person who read the first element of a list accepted that for this list, under whatever name or wrapper. */
+function resemblesOther({ before, record }: Job, { previous }: Need, source: Source): boolean {
+  const head = headOf(source.name);
+  const others = before && head !== undefined ? sourcesOf(before.record).byWord.get(head) : undefined;
+  return (
+    others?.some(({ path, holder }) => holder === previous?.holder && !sourcesOf(record).byPath.has(path)) ?? false
+  );
+}
+
+/**
+ * A person who read the first element of a list accepted that for this list, also when it is respelt or has moved one
+ * key down (`/items` to `/items/data`).
+ */
 function entersList({ previous }: Need, { lists }: Source): boolean {
   if (lists.length === 0) return false;
-  const accepted = (previous?.path ?? '').split('/~*').slice(0, -1);
-  const words = accepted.map((path) => nameOf(path).leaf.join(' '));
-  return lists.some((list) => !words.includes(allWords(nameOf(`/${list.segment}`)).join(' ')));
+  const parts = (previous?.path ?? '').split('/~*').slice(0, -1);
+  const accepted = parts.map((path) => nameOf(path).leaf.join(' '));
+  const isAccepted = ({ path }: Source['lists'][number]): boolean => {
+    const { leaf, context } = nameOf(path);
+    return (
+      accepted.includes(leaf.join(' ')) ||
+      (lists.length <= parts.length && accepted.includes(context[0]?.join(' ') ?? '/'))
+    );
+  };
+  return !lists.every(isAccepted);
 }

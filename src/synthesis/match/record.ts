@@ -2,7 +2,7 @@ import { redactPath } from '../../json/keys.js';
 import { isIndex, segmentsOf, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import { GRADE, shown } from '../judge/finding.js';
-import { judgeLink, type Owners, runnersUp } from '../judge/link.js';
+import { Judge, type Verdict } from '../judge/link.js';
 import { LossCheck } from '../judge/losses.js';
 import { conversionObjection, objectionsTo } from '../judge/objections.js';
 import { castFor, isNative } from '../paths/casts.js';
@@ -12,7 +12,7 @@ import type { Link } from '../proposal.js';
 import { survey } from '../repair/survey.js';
 import { type Choice, choose } from './choose.js';
 import { type Draft, mergeDrafts, NOTHING } from './draft.js';
-import { isEssential, type Job, type Need } from './need.js';
+import { frameOf, isEssential, isList, type Job, type Need } from './need.js';
 import type { Fit } from './rank.js';
 
 /** The drafts for lists so far. Nested lists meet the same pair of target and array by many ways. */
@@ -23,40 +23,39 @@ export function draftRecord(job: Job, lists: ListDrafts = new Map()): Draft {
   const draftList = (need: Need, { node }: Source): Draft | undefined =>
     draftElements(job, need, elementsAt({ path: node.path, last: node }), lists);
   const choices = choose(job, survey(job), draftList);
-  const owners: Owners = new Map(choices.flatMap((choice) => (choice.chosen ? [[choice.chosen.source, choice]] : [])));
-  const losses = new LossCheck(job, choices, owners);
+  const judge = new Judge(job, choices);
+  const losses = new LossCheck(job, choices, judge);
 
   return mergeDrafts(
     choices.map((choice) => {
       const { need, chosen } = choice;
-      if (chosen) return fill(need, chosen, judgeLink(choice, chosen, owners, choices), !losses.isForeign);
+      if (chosen) return fill(need, chosen, judge.verdict(choice, chosen), !losses.isForeign);
       const inner = need.previous && draftElements(job, need, elementsAt(need.previous.now), lists);
       const draft = need.field ? keep(need, need.field, inner) : { ...NOTHING, unresolved: [need.target.path] };
       const suspect = losses.suspect(choice);
-      return suspect ? doubt(draft, choice, suspect) : draft;
+      return suspect ? doubt(draft, choice, suspect, judge) : draft;
     }),
   );
 }
 
 function draftElements(job: Job, need: Need, record: PathNode, lists: ListDrafts): Draft | undefined {
   const { target, field, previous } = need;
-  if (field ? field.each === undefined : target.members === undefined) return undefined;
+  if (!isList(need)) return undefined;
   const key = JSON.stringify([target.path, record.path]);
   const before = field?.each && previous && { fields: field.each, record: elementsAt(previous.then) };
   const path = `${target.path}/${WILDCARD}`;
   const draft =
-    lists.get(key) ?? draftRecord({ targets: target.members ?? [], path, record, before, topic: job.topic }, lists);
+    lists.get(key) ??
+    draftRecord(
+      { targets: target.members ?? [], path, record, before, topic: job.topic, frame: frameOf(field?.each ?? []) },
+      lists,
+    );
   lists.set(key, draft);
   return draft;
 }
 
 /** A field with a new source, and all else that a person wrote on it. */
-function fill(
-  need: Need,
-  fit: Fit,
-  verdict: Pick<Link, 'confidence' | 'reasons' | 'runnersUp'>,
-  trustsPath: boolean,
-): Draft {
+function fill(need: Need, fit: Fit, verdict: Verdict, trustsPath: boolean): Draft {
   const { target, field, previous } = need;
   const { source, inner = NOTHING } = fit;
   const cast = field?.cast ?? newCast(need, source);
@@ -125,7 +124,7 @@ function keep(need: Need, field: Field, inner: Draft | undefined): Draft {
 }
 
 /** Marks an empty target whose value may be in the payload after all. */
-function doubt(draft: Draft, choice: Choice, suspect: Source): Draft {
+function doubt(draft: Draft, choice: Choice, suspect: Source, judge: Judge): Draft {
   const { target, previous } = choice.need;
   const reason = previous
     ? `The source of ${redactPath(target.path)} is gone, and ${shown(suspect)} has appeared, which may be its successor.`
@@ -133,7 +132,7 @@ function doubt(draft: Draft, choice: Choice, suspect: Source): Draft {
   const links = draft.links.map((link) => {
     if (link.target !== target.path) return link;
     const confidence = Math.min(link.confidence, GRADE.tossUp);
-    return { ...link, confidence, reasons: [reason], runnersUp: runnersUp(choice, choice.fits, GRADE.tossUp, 1) };
+    return { ...link, confidence, reasons: [reason], runnersUp: judge.runnersUp(choice, choice.fits, GRADE.tossUp, 1) };
   });
   return { ...draft, links, objections: [...draft.objections, reason] };
 }

@@ -1,7 +1,7 @@
 import type { Source, Sources } from '../paths/sources.js';
-import { lookalikeKeys } from '../words/compare.js';
 import { RELATED, weightOf } from '../words/lexicon.js';
 import type { Name } from '../words/name.js';
+import { lookalikeKeys } from '../words/spelling.js';
 
 /** Only this many sources are compared with a target in full, so the work does not grow with targets times paths. */
 const SHORTLIST = 24;

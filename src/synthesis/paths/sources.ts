@@ -1,6 +1,8 @@
 import { WILDCARD } from '../../json/pointer.js';
-import { lookalikeKeys } from '../words/compare.js';
+import { BY_NEIGHBOUR } from '../words/lexicon.js';
 import { holderOf, type Name, nameOf, signatureOf, XML_TEXT } from '../words/name.js';
+import { type Nature, natureOf } from '../words/nature.js';
+import { lookalikeKeys } from '../words/spelling.js';
 import type { PathNode } from './tree.js';
 import { isXmlWrapper } from './xml.js';
 
@@ -13,6 +15,7 @@ export interface Source {
   readonly holder: string;
   readonly name: Name;
   readonly signature: string;
+  readonly nature: Nature;
   /** The arrays on the way, of which a field would read only the first element. */
   readonly lists: readonly PathNode[];
 }
@@ -74,11 +77,22 @@ export function groupBy<Item>(items: readonly Item[], keysOf: (item: Item) => st
 
 function collect(node: PathNode, record: PathNode, lists: readonly PathNode[], into: Source[]): void {
   const path = node.path.slice(record.path.length);
-  const name = nameOf(path, record.path);
-  into.push({ node, path, holder: holderOf(path), name, signature: signatureOf(name), lists });
+  const name = settle(nameOf(path, record.path), node);
+  const nature = natureOf(
+    name,
+    node.types.includes('BOOL') ? ['boolean'] : node.types.includes('NUM') ? ['number'] : [],
+  );
+  into.push({ node, path, holder: holderOf(path), name, signature: signatureOf(name), nature, lists });
   for (const child of node.children.values()) {
     // No pointer can name a map's values without knowing its keys, which are data.
     if (child.segment !== WILDCARD) collect(child, record, lists, into);
     else if (!node.types.includes('MAP')) collect(child, record, isXmlWrapper(node) ? lists : [...lists, node], into);
   }
+}
+
+function settle(name: Name, { parent }: PathNode): Name {
+  const entry = BY_NEIGHBOUR.get(name.spelling);
+  const isSettled =
+    entry && [...(parent?.children.keys() ?? [])].some((key) => entry.beside.has(nameOf(`/${key}`).spelling));
+  return isSettled ? { ...name, leaf: entry.means, spelling: entry.means.join('') } : name;
 }

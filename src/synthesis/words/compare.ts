@@ -1,5 +1,16 @@
-import { isForm, isImplied, OPPOSITES, RELATED, SYNONYMS, WRAPPERS, weightOf } from './lexicon.js';
+import {
+  GROUPINGS,
+  isForm,
+  isImplied,
+  isQualifier,
+  OPPOSITES,
+  RELATED,
+  SYNONYMS,
+  WRAPPERS,
+  weightOf,
+} from './lexicon.js';
 import { allWords, type Name } from './name.js';
+import { isVariant, looksAlike } from './spelling.js';
 
 /** How an offered name's last key stands to a wanted one's. */
 export interface Likeness {
@@ -41,9 +52,8 @@ const RECALL_SHARE = 0.6;
 const SUBSTITUTION = 0.75;
 /** Only the offered name's parents match, and its own key says something else. */
 const PARENT_ONLY = 0.6;
-const PER_STRANGE_LEVEL = 0.65;
-const PER_LEVEL = 0.96;
-const ALL_CONTEXT_LOST = 0.4;
+/** What is left of a setting's score after each difference. */
+const SETTING = { perLostWord: 0.7, perStrangeLevel: 0.8, qualified: 0.8, perLevel: 0.98 };
 
 const SAME: Likeness = { score: 1, missing: [], extra: [], swaps: [] };
 
@@ -73,21 +83,31 @@ export function compareNames(wanted: Name, offered: Name, known: ReadonlySet<str
   const precision = (metWeight + explained * CREDIT.explained) / (metWeight + total(unmet));
   let score = (found / sought) ** RECALL_SHARE * precision ** (1 - RECALL_SHARE);
   if (missing.length > 0 && extra.length > 0) score *= SUBSTITUTION;
-  if (unmet.length === offered.leaf.length && !extra.every(isForm)) score *= PARENT_ONLY;
+  const standsIn = (word: string): boolean =>
+    isForm(word) || wanted.leaf.some((other) => RELATED.get(other)?.has(word));
+  if (unmet.length === offered.leaf.length && !extra.every(standsIn)) score *= PARENT_ONLY;
   return { score, missing, extra, swaps };
 }
 
 export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<string>): Setting {
+  const needsOwner = wanted.leaf.every(isForm);
+  const isTelling = (word: string): boolean =>
+    !WRAPPERS.has(word) && !isForm(word) && (needsOwner || !GROUPINGS.has(word));
   const offeredWords = allWords(offered);
-  const wantedWords = wanted.context.flat().filter(isTelling);
-  const lost = wantedWords.filter((word) => !offeredWords.some((other) => isAlike(word, other)));
+  const lost = wanted.context
+    .flat()
+    .filter((word) => isTelling(word) && !offeredWords.some((other) => isAlike(word, other)));
   const isStranger = (word: string): boolean =>
     isTelling(word) && !known.has(word) && ![...(SYNONYMS.get(word) ?? [])].some((other) => known.has(other));
   const strangeLevels = offered.context.map((level) => level.filter(isStranger)).filter((level) => level.length > 0);
-  const kept = 1 - (1 - ALL_CONTEXT_LOST) * (lost.length / Math.max(1, wantedWords.length));
+  const strangers = strangeLevels.flat();
   const distance = Math.abs(offered.context.length - wanted.context.length);
-  const score = kept * PER_STRANGE_LEVEL ** strangeLevels.length * PER_LEVEL ** distance;
-  return { score, lost, strangers: strangeLevels.flat() };
+  const score =
+    SETTING.perLostWord ** lost.length *
+    SETTING.perStrangeLevel ** strangeLevels.length *
+    SETTING.perLevel ** distance *
+    (strangers.some(isQualifier) ? SETTING.qualified : 1);
+  return { score, lost, strangers };
 }
 
 /** A word that only the wanted name has, with its opposite that only the offered name has. */
@@ -102,17 +122,12 @@ export function findOpposites(wanted: Name, offered: Name, known: ReadonlySet<st
   return undefined;
 }
 
-/** Words with a key in common may be look-alikes, so an index by these keys finds them all. */
-export function lookalikeKeys(word: string): string[] {
-  return word.length < 3 || isForm(word) ? [] : [`${word.slice(0, 3)}-`, `-${word.slice(-4)}`];
-}
-
 function findWord(word: string, wanted: Name, offered: Name): [string | undefined, number] {
   if (offered.leaf.includes(word)) return [word, CREDIT.same];
   const [parent = []] = offered.context;
   if (parent.includes(word)) return [word, CREDIT.inParent];
   const free = offered.leaf.filter((other) => !wanted.leaf.includes(other));
-  const synonym = free.find((other) => SYNONYMS.get(word)?.has(other));
+  const synonym = free.find((other) => SYNONYMS.get(word)?.has(other) || isVariant(word, other));
   if (synonym !== undefined) return [synonym, CREDIT.synonym];
   if (!isForm(word) && (offered.outer.includes(word) || offered.context.some((level) => level.includes(word)))) {
     return [word, CREDIT.furtherUp];
@@ -125,23 +140,12 @@ function findWord(word: string, wanted: Name, offered: Name): [string | undefine
   return [lookalike, lookalike === undefined ? 0 : CREDIT.lookalike];
 }
 
-/** An abbreviation or compound that the lexicon lacks: `humid` and `humidity`, `power` and `apower`. */
-function looksAlike(a: string, b: string): boolean {
-  const [short, long] = a.length < b.length ? [a, b] : [b, a];
-  if (short.length < 3 || isForm(short)) return false;
-  return long.startsWith(short) || (short.length > 3 && long.endsWith(short));
-}
-
 function isRepeated(word: string, name: Name): boolean {
   return !isForm(word) && (name.outer.includes(word) || name.context.some((level) => level.includes(word)));
 }
 
-function isTelling(word: string): boolean {
-  return !WRAPPERS.has(word) && !isForm(word);
-}
-
 function isAlike(a: string, b: string): boolean {
-  return a === b || SYNONYMS.get(a)?.has(b) === true;
+  return a === b || SYNONYMS.get(a)?.has(b) === true || isVariant(a, b);
 }
 
 function total(words: readonly string[]): number {

@@ -1,4 +1,5 @@
 import { segmentsOf, unescapeKey, WILDCARD } from '../../json/pointer.js';
+import { isForm, UNITS } from './lexicon.js';
 import { spellingOf, wordsOf } from './split.js';
 
 /** What a path is called, whatever the format: `/buyer/email`, `buyer[email]` and `<Buyer><Email>` are one name. */
@@ -48,6 +49,11 @@ export function allWords(name: Name): string[] {
 /** Equal for two names whose last keys have the same words. */
 export function signatureOf(name: Name): string {
   return name.leaf.toSorted().join(' ');
+}
+
+/** English puts last what a thing is: `work_email` is an e-mail address, and `email_domain` is not. */
+export function headOf({ leaf }: Name): string | undefined {
+  return leaf.findLast((word) => !isForm(word) && !UNITS.has(word));
 }
 
 /** The path of the object that has the path's last key. */

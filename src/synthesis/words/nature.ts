@@ -1,5 +1,5 @@
 import type { SchemaType } from '../../contract/contract.js';
-import { ID_WORDS, MONEY_WORDS, TIME_WORDS, UNIT_LETTERS, UNITS } from './lexicon.js';
+import { ID_WORDS, isForm, MONEY_WORDS, TIME_WORDS, UNIT_LETTERS, UNITS } from './lexicon.js';
 import type { Name } from './name.js';
 
 /** What sort of thing a field holds, which decides how much a change to it may be trusted. */
@@ -25,5 +25,8 @@ export function unitsOf({ leaf, context }: Name): string[] {
   const stated = (words: readonly string[]): string[] =>
     words.filter((word, at) => UNITS.has(word) || (at > 0 && at === words.length - 1 && UNIT_LETTERS.has(word)));
   const own = stated(leaf);
-  return own.length > 0 ? own : stated(context[0] ?? []);
+  // A parent's key states a unit only after what it measures: `/meters/0/power` is not in metres.
+  return own.length > 0
+    ? own
+    : stated(context[0] ?? []).filter((word) => word !== context[0]?.[0] || leaf.every(isForm));
 }

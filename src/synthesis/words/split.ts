@@ -1,4 +1,4 @@
-import { CANONICAL, FILLERS, isForm, KNOWN_WORDS } from './lexicon.js';
+import { CANONICAL, FILLERS, isForm, KNOWN_WORDS, UNITS } from './lexicon.js';
 
 /** Senders choose key names, so the work on one is bounded. What is cut off still counts as a word that differs. */
 const MAX_LETTERS = 160;
@@ -21,7 +21,8 @@ export function wordsOf(text: string): string[] {
   const meant = tokens.filter((token) => !FILLERS.has(token));
   // Phrases are listed as written (`zip code`) or in canonical words (`email address`, for `mail_addr`), hence twice.
   const words = canonical(canonical(meant.length > 0 ? meant : tokens));
-  return [...new Set(text.length > MAX_LETTERS ? [...words, CUT_OFF] : words)];
+  const said = words.filter((word, at) => word !== 'in' || !UNITS.has(words[at + 1] ?? ''));
+  return [...new Set(text.length > MAX_LETTERS ? [...said, CUT_OFF] : said)];
 }
 
 /** A key without its case, accents and separators, so that `bikeid` equals `Bike ID` whatever the lexicon knows. */
@@ -54,10 +55,7 @@ function knownStem(token: string): string | undefined {
 function stem(token: string): string {
   const known = knownStem(token);
   if (known !== undefined || token.length < 4) return known ?? token;
-  return token
-    .replace(/ies$/, 'y')
-    .replace(/(?<![sui])s$/, '')
-    .replace(/(?<=.{4})(?:ed|ing|e)$/, '');
+  return token.replace(/ies$/, 'y').replace(/(?<=ch|sh|ss|x)es$|(?<![sui])s$/, '');
 }
 
 /** Takes apart words that were written as one: `starttime`, `Rechnungsnummer`. */
