@@ -9,6 +9,8 @@ export const MAX_KEYS = 1000;
 /** In UTF-16 code units. */
 export const MAX_STRING_LENGTH = 65_536;
 
+const LONGEST_NUMBER = '-0.0000012345678901234567'.length;
+
 export function maxRequestBytes(maxEventBytes: number): number {
   return MAX_BATCH_EVENTS * maxEventBytes + 65_536;
 }
@@ -33,8 +35,10 @@ const TOO_LONG: LimitViolation = {
 
 /** The first limit that a parsed envelope breaks: of its structure, depth first, and then of its size. */
 export function checkLimits(envelope: unknown, maxBytes: number): LimitViolation | undefined {
-  const violation = checkStructure(envelope, 0);
-  if (violation) return violation;
+  const atMost = measure(envelope, 0);
+  if (typeof atMost !== 'number') return atMost;
+  // Most events are so far under the limit that they need not be written out to be measured.
+  if (atMost <= maxBytes) return undefined;
   const bytes = Buffer.byteLength(stringify((envelope ?? null) as Json));
   if (bytes <= maxBytes) return undefined;
   return {
@@ -43,15 +47,25 @@ export function checkLimits(envelope: unknown, maxBytes: number): LimitViolation
   };
 }
 
-function checkStructure(value: unknown, depth: number): LimitViolation | undefined {
+/** The most bytes that the value can take as JSON, or the first limit of structure that it breaks. */
+function measure(value: unknown, depth: number): number | LimitViolation {
   if (depth > MAX_DEPTH) return TOO_DEEP;
-  if (typeof value === 'string') return value.length > MAX_STRING_LENGTH ? TOO_LONG : undefined;
-  if (typeof value !== 'object' || value === null) return undefined;
+  if (typeof value === 'string') return value.length > MAX_STRING_LENGTH ? TOO_LONG : mostBytesOf(value);
+  if (typeof value === 'bigint') return String(value).length;
+  if (typeof value !== 'object' || value === null) return LONGEST_NUMBER;
   const members = Array.isArray(value) ? value : Object.values(value);
   if (members.length > MAX_KEYS) return TOO_WIDE;
+  let bytes = 2 + 2 * members.length;
+  if (members !== value) for (const key of Object.keys(value)) bytes += mostBytesOf(key);
   for (const member of members) {
-    const violation = checkStructure(member, depth + 1);
-    if (violation) return violation;
+    const size = measure(member, depth + 1);
+    if (typeof size !== 'number') return size;
+    bytes += size;
   }
-  return undefined;
+  return bytes;
+}
+
+/** Its quotes, and an escape such as `\u0001` for every code unit. */
+function mostBytesOf(text: string): number {
+  return 2 + 6 * text.length;
 }
