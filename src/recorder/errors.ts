@@ -9,7 +9,7 @@ export function describeThrown(thrown: unknown): EventError {
     if (isError(thrown)) {
       return { message: String(thrown.message), type: textOf(thrown.name), code: textOf(Reflect.get(thrown, 'code')) };
     }
-    return { message: (isObject(thrown) && textOf(thrown.message)) || String(thrown) };
+    return { message: textOf(isObject(thrown) && thrown.message) ?? String(thrown) };
   } catch {
     return { message: UNCAPTURABLE };
   }
