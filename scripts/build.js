@@ -2,5 +2,7 @@
 import { execSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 
-execSync('tsc', { stdio: 'inherit' });
+for (const step of ['tsc', 'vite build console --logLevel warn', 'node scripts/build-checker.js']) {
+  execSync(step, { stdio: 'inherit' });
+}
 chmodSync('dist/cli/main.js', 0o755);

@@ -10,7 +10,9 @@ import { Pool } from 'undici';
 
 const KEY = randomBytes(32);
 export const SECRET = `whsec_${KEY.toString('base64')}`;
-export const INVOICE = readFileSync(new URL('../inputs/invoice.json', import.meta.url), 'utf8').trim();
+export const INVOICE = JSON.stringify(
+  JSON.parse(readFileSync(new URL('../inputs/invoice.json', import.meta.url), 'utf8')),
+);
 const INVOICE_ID = 'in_5Hd8Np3YcB6sUe';
 const SENDERS = 64;
 let lastNumber = 0;

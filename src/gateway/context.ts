@@ -4,7 +4,7 @@ import type { Validator } from '../engine/runtime/trial.js';
 import type { Json } from '../json/json.js';
 import type { Audit } from './audit.js';
 import type { Destination } from './delivery/destination.js';
-import type { JourneyLink, Parcel } from './message.js';
+import type { JourneyLink, Message, Parcel } from './message.js';
 import type { Route, Source } from './route.js';
 import type { DeliveryResult, GatewayStore, Job, Receipt, Settlement } from './store.js';
 
@@ -24,6 +24,7 @@ export interface Translation {
 export interface Steps {
   received: [source: string, receipts: readonly Receipt[]];
   translated: [translation: Translation];
+  discarded: [message: Message, journey: JourneyLink];
   attempted: [destination: string, result: DeliveryResult, parcel: Parcel | undefined];
 }
 

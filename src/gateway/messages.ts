@@ -6,12 +6,11 @@ import type { Page, Paging } from '../json/page.js';
 import type { Context, Translation } from './context.js';
 import { type Examination, examine } from './files/examine.js';
 import { rowOfContent } from './files/row-content.js';
-import { journeyIdOf } from './journeys/link.js';
 import type { Attempt, Content, Delivery, JourneyLink, Message, Parcel, Verdict } from './message.js';
 import { SUPERSEDES_HEADER } from './parcel.js';
-import { findRoute, isFile, sourceOf } from './route.js';
+import { isFile, sourceOf } from './route.js';
 import type { MessageFilter } from './store.js';
-import { readStored, translate } from './translate.js';
+import { journeyOf, readStored, translate } from './translate.js';
 
 export interface MessageDetail extends Message {
   /** The payload as rules see it, or a file's first rows. Missing when today's settings cannot read it. */
@@ -82,7 +81,7 @@ export class Messages {
     const content = await this.content(id);
     const parcels = await store.archive.parcels(id);
     const source = sources.get(message.source);
-    const journey = findRoute(source?.routes ?? [], message.envelope.eventTypes)?.journey;
+    const journey = journeyOf(this.#context, message, message.envelope);
     const payload = readable(() => readStored(source, content).exact());
     return {
       ...message,
@@ -99,7 +98,7 @@ export class Messages {
       journey: journey && {
         project: journey.project,
         environment: journey.environment,
-        journeyId: journeyIdOf(store.secret, id),
+        journeyId: journey.journeyId,
       },
     };
   }
@@ -141,13 +140,20 @@ export class Messages {
 
   /** Gives up on messages that are not yet delivered. They stay until retention removes them, and can be replayed. */
   async discard(filter: MessageFilter, reason: string, actor: string): Promise<number> {
-    const count = await this.#context.store.archive.discard(filter, reason);
+    const count = await this.#context.store.archive.discard(filter, reason, (ids) => this.#traceDiscards(ids));
     await this.#context.audit('messages.discarded', await this.#subjectOf(filter), {
       filter: { ...filter } as JsonObject,
       count,
       actor,
     });
     return count;
+  }
+
+  async #traceDiscards(ids: string[]): Promise<void> {
+    for (const message of (await this.list({ ids, limit: ids.length })).items) {
+      const journey = journeyOf(this.#context, message, message.envelope);
+      if (journey) this.#context.steps.emit('discarded', message, journey);
+    }
   }
 
   async #subjectOf({ ids, contract, source }: MessageFilter): Promise<string> {

@@ -140,7 +140,7 @@ export interface Archive {
   attempts(deliveryId: string): Promise<Attempt[]>;
   /** These two give the number of messages that they changed. */
   replay(filter: MessageFilter): Promise<number>;
-  discard(filter: MessageFilter, reason: string): Promise<number>;
+  discard(filter: MessageFilter, reason: string, afterCommit?: (ids: string[]) => Promise<void>): Promise<number>;
   /** Removes what is finished and older than these times, and the identities whose window has passed. */
   prune(before: { readonly finished: number; readonly ignored?: number }): Promise<number>;
 }

@@ -6,10 +6,10 @@ import type { Context, Translation } from './context.js';
 import { type FileRow, rowOfContent } from './files/row-content.js';
 import { newId } from './ids.js';
 import { linkJourney } from './journeys/link.js';
-import type { Content, Verdict } from './message.js';
+import type { Content, Envelope, JourneyLink, Verdict } from './message.js';
 import { packParcel } from './parcel.js';
 import { reconcile } from './reconcile.js';
-import { findRoute, type Route, type Source, sourceOf } from './route.js';
+import { findRoute, isFile, type Route, type Source, sourceOf } from './route.js';
 import type { Job, Settlement } from './store.js';
 
 const LONGEST_POSTPONEMENT_MS = 3_600_000;
@@ -49,6 +49,18 @@ export async function translate(
   const parcel = translated ? packParcel({ job, route, content, verdict, body, journey }) : undefined;
   const deliveries = parcel ? route.to.map((destination) => ({ id: newId('dlv'), destination, parcel })) : [];
   return { job, settlement: await settle(context, job, judgement, deliveries), route, input, output, journey };
+}
+
+/** The journey of a message that has no output, if its route records one. */
+export function journeyOf(
+  { sources, store }: Context,
+  job: Pick<Job, 'id' | 'source'>,
+  { eventTypes }: Envelope,
+): JourneyLink | undefined {
+  const settings = isFile(sources, job)
+    ? undefined
+    : findRoute(sources.get(job.source)?.routes ?? [], eventTypes)?.journey;
+  return settings && linkJourney(store.secret, job, settings);
 }
 
 /** Doubles with each run in a row that is put off, so that a flood of them is not tried over and over. */

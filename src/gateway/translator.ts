@@ -7,7 +7,7 @@ import { Splitter } from './files/splitter.js';
 import type { Content } from './message.js';
 import { isFile } from './route.js';
 import type { Claim, Job } from './store.js';
-import { type Material, postponement, translate } from './translate.js';
+import { journeyOf, type Material, postponement, translate } from './translate.js';
 import { persist } from './work/persist.js';
 import { Pump } from './work/pump.js';
 
@@ -89,7 +89,7 @@ export class Translator {
     // A rule that changes between the claim and the settle makes the whole batch go round again.
     for (let epoch = claim.epoch; ; ) {
       engine.sync(epoch);
-      const translations = await this.#runAll(jobs, (job) => run(job, materialOf(job.id)));
+      const translations = await this.#runAll(jobs, materialOf, run);
       const settlements = translations.map(({ settlement }) => settlement);
       const settled = await stubbornly(() => store.inbox.settle(lease, epoch, settlements));
       if (settled instanceof Set) return this.#announce(translations.filter(({ job }) => settled.has(job.id)));
@@ -110,14 +110,16 @@ export class Translator {
     };
   }
 
-  async #runAll(jobs: readonly Job[], run: (job: Job) => Promise<Translation>): Promise<Translation[]> {
+  async #runAll(jobs: readonly Job[], materialOf: (id: string) => Material, run: Run): Promise<Translation[]> {
     const translations: Translation[] = [];
     let turnStarted = performance.now();
     for (const job of jobs) {
+      let material: Material | undefined;
       try {
-        translations.push(await run(job));
+        material = materialOf(job.id);
+        translations.push(await run(job, material));
       } catch (error) {
-        translations.push(this.#failure(job, error));
+        translations.push(this.#failure(job, material, error));
       }
       if (performance.now() - turnStarted > LONGEST_TURN_MS) {
         await nextTurn();
@@ -127,14 +129,15 @@ export class Translator {
     return translations;
   }
 
-  #failure(job: Job, error: unknown): Translation {
+  #failure(job: Job, material: Material | undefined, error: unknown): Translation {
     const { code, message } = describeError(error);
     const errors = [{ path: '', message }, ...(error instanceof DriftgateError ? error.details : [])];
     if (PASSING_ERRORS.has(code) && job.postponed < TRIES_AFTER_PASSING_ERROR) {
       return { job, settlement: { id: job.id, status: 'received', errors, retryAfterMs: postponement(job, 500) } };
     }
     void this.#context.audit('message.failed', job.source, { message: job.id, code });
-    return { job, settlement: { id: job.id, status: 'quarantined', errors } };
+    const journey = material && journeyOf(this.#context, job, material.content.envelope);
+    return { job, settlement: { id: job.id, status: 'quarantined', errors }, journey };
   }
 
   #announce(translations: readonly Translation[]): void {

@@ -2,12 +2,14 @@ import type { AddressInfo } from 'node:net';
 import { type DestinationStream, pino } from 'pino';
 import { DriftgateError } from '../json/error.js';
 import { apiRoutes } from './api/api.js';
+import { jwksRoute } from './api/import-contracts.js';
 import { SignInCodes } from './api/session.js';
 import { type Config, localUrl } from './config/load.js';
 import { startHousekeeping } from './housekeeping.js';
 import { AdminAuth } from './http/admin-auth.js';
 import { type App, createApp } from './http/app.js';
 import { journeyRoutes } from './journeys/routes.js';
+import { consoleRoutes } from './routes/console.js';
 import { healthRoutes } from './routes/health.js';
 import { createReceivers, intakeRoutes } from './routes/intake.js';
 import { metricsRoute } from './routes/metrics.js';
@@ -70,6 +72,8 @@ async function start(config: Config, { logTo }: ServerOptions, shutdown: Shutdow
   metricsRoute(app, services, admin);
   apiRoutes(app, services, admin, codes);
   journeyRoutes(app, { journeys: services.journeys, admin });
+  jwksRoute(app, services);
+  consoleRoutes(app);
 
   for (const worker of [services.gateway, ...services.notifiers]) shutdown.add(() => worker.stop());
   shutdown.add(() => drain(app));

@@ -14,7 +14,12 @@ export function journeyIdOf(secret: Uint8Array, messageId: string): string {
 }
 
 /** Until a message has an output, it is itself the entity of its journey. */
-export function linkJourney(secret: Uint8Array, job: Job, settings: RouteJourney, output?: Json): JourneyLink {
+export function linkJourney(
+  secret: Uint8Array,
+  job: Pick<Job, 'id'>,
+  settings: RouteJourney,
+  output?: Json,
+): JourneyLink {
   const { project, environment, entity } = settings;
   const id = identifierAt(output, entity.id) ?? job.id;
   return { project, environment, journeyId: journeyIdOf(secret, job.id), entity: { type: entity.type, id } };

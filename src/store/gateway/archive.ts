@@ -1,4 +1,4 @@
-import { type Expression, type Kysely, type Selectable, type SqlBool, sql } from 'kysely';
+import { type Expression, type Kysely, type Selectable, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import type { Attempt, Content, Delivery, Envelope, Message, Parcel } from '../../gateway/message.js';
 import type { Archive, MessageFilter } from '../../gateway/store.js';
 import { type Page, type Paging, toPage } from '../../json/page.js';
@@ -7,10 +7,13 @@ import type { Database } from '../database/database.js';
 import { DELIVERED, matching } from './filter.js';
 import type { Tables } from './schema.js';
 import { openJson, openParcel } from './sealing.js';
-import { AT_ONCE, groupBy } from './work.js';
+import { AT_ONCE, groupBy, idsOf } from './work.js';
 
 const ROWS_PER_COMMIT = 1000;
 const DELIVERY_COLUMNS = ['id', 'message_id', 'destination', 'status', 'attempts', 'due_at', 'lease'] as const;
+
+type Change = (db: Kysely<Tables>, ids: string[]) => Promise<void>;
+type AfterCommit = Parameters<Archive['discard']>[2];
 
 export class SqlArchive implements Archive {
   readonly #database: Database<Tables>;
@@ -37,11 +40,7 @@ export class SqlArchive implements Archive {
     const deliveries = await reader
       .selectFrom('deliveries')
       .select(DELIVERY_COLUMNS)
-      .where(
-        'message_id',
-        'in',
-        rows.map(({ id }) => id),
-      )
+      .where('message_id', 'in', idsOf(rows))
       .orderBy('id')
       .execute();
     const groups = groupBy(deliveries.map(toDelivery), ({ messageId }) => messageId);
@@ -110,21 +109,25 @@ export class SqlArchive implements Archive {
     });
   }
 
-  discard(filter: MessageFilter, reason: string): Promise<number> {
+  discard(filter: MessageFilter, reason: string, afterCommit?: AfterCommit): Promise<number> {
     const condition = sql<SqlBool>`${matching(filter)} and status not in ('discarded', 'split') and not ${DELIVERED}`;
-    return this.#change(condition, async (db, ids) => {
-      await db
-        .updateTable('messages')
-        .set({ status: 'discarded', due_at: null, lease: null, reason: this.#keyring.seal(reason) })
-        .where('id', 'in', ids)
-        .execute();
-      await db
-        .updateTable('deliveries')
-        .set({ status: 'withdrawn', due_at: null, lease: null })
-        .where('message_id', 'in', ids)
-        .where('status', '<>', 'delivered')
-        .execute();
-    });
+    return this.#change(
+      condition,
+      async (db, ids) => {
+        await db
+          .updateTable('messages')
+          .set({ status: 'discarded', due_at: null, lease: null, reason: this.#keyring.seal(reason) })
+          .where('id', 'in', ids)
+          .execute();
+        await db
+          .updateTable('deliveries')
+          .set({ status: 'withdrawn', due_at: null, lease: null })
+          .where('message_id', 'in', ids)
+          .where('status', '<>', 'delivered')
+          .execute();
+      },
+      afterCommit,
+    );
   }
 
   async prune({ finished, ignored }: { finished: number; ignored?: number }): Promise<number> {
@@ -145,41 +148,24 @@ export class SqlArchive implements Archive {
    * Changes the messages that meet a condition, oldest first and a commit at a time, so that intake goes on. Each is
    * checked again under its lock, and messages that arrive meanwhile are left alone.
    */
-  async #change(
-    condition: Expression<SqlBool>,
-    change: (db: Kysely<Tables>, ids: string[]) => Promise<void>,
-  ): Promise<number> {
+  async #change(condition: Expression<SqlBool>, change: Change, afterCommit?: AfterCommit): Promise<number> {
     const { reader, kind } = this.#database;
-    const { last } = await reader
-      .selectFrom('messages')
-      .select(sql<string | null>`max(id)`.as('last'))
-      .executeTakeFirstOrThrow();
+    const newest = reader.selectFrom('messages').select(sql<string>`coalesce(max(id), '')`.as('last'));
+    const { last } = await newest.executeTakeFirstOrThrow();
     let count = 0;
     for (let after = ''; ; ) {
-      const select = (db: Kysely<Tables>) => db.selectFrom('messages').select('id').where(condition).orderBy('id');
-      const found = await select(reader)
-        .where('id', '>', after)
-        .where('id', '<=', last ?? '')
-        .limit(ROWS_PER_COMMIT)
-        .execute();
+      const page = selectIds(reader, condition).where('id', '>', after).where('id', '<=', last);
+      const found = idsOf(await page.limit(ROWS_PER_COMMIT).execute());
       if (found.length === 0) return count;
-      await this.#database.sql.transaction().execute(async (transaction) => {
-        const still = await select(transaction)
-          .where(
-            'id',
-            'in',
-            found.map(({ id }) => id),
-          )
-          .$if(kind === 'postgres', (query) => query.forUpdate())
-          .execute();
-        if (still.length > 0)
-          await change(
-            transaction,
-            still.map(({ id }) => id),
-          );
-        count += still.length;
+      const changed = await this.#database.sql.transaction().execute(async (transaction) => {
+        const again = selectIds(transaction, condition).where('id', 'in', found);
+        const still = idsOf(await (kind === 'postgres' ? again.forUpdate() : again).execute());
+        if (still.length > 0) await change(transaction, still);
+        return still;
       });
-      after = found.at(-1)?.id ?? '';
+      await afterCommit?.(changed);
+      count += changed.length;
+      after = found.at(-1) ?? last;
     }
   }
 
@@ -219,6 +205,13 @@ export class SqlArchive implements Archive {
       deliveries,
     };
   }
+}
+
+function selectIds(
+  db: Kysely<Tables>,
+  condition: Expression<SqlBool>,
+): SelectQueryBuilder<Tables, 'messages', { id: string }> {
+  return db.selectFrom('messages').select('id').where(condition).orderBy('id');
 }
 
 async function remove(db: Kysely<Tables>, ids: string[]): Promise<void> {

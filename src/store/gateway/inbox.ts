@@ -6,7 +6,7 @@ import { type Database, inChunks } from '../database/database.js';
 import { readEpoch } from '../rules/epoch.js';
 import type { Tables } from './schema.js';
 import { sealJson, sealParcel } from './sealing.js';
-import { AT_ONCE, claimRows, dueAfter, groupBy, WHEN_IDLE } from './work.js';
+import { AT_ONCE, claimRows, dueAfter, groupBy, idsOf, WHEN_IDLE } from './work.js';
 
 const REPLACEABLE = new Set<string | undefined>(['received', 'held', 'quarantined', 'ignored']);
 
@@ -38,11 +38,7 @@ export class SqlInbox implements Inbox {
       const known = await transaction
         .selectFrom('messages')
         .select(['id', 'status'])
-        .where(
-          'id',
-          'in',
-          rows.map(({ id }) => id),
-        )
+        .where('id', 'in', idsOf(rows))
         .$if(this.#database.kind === 'postgres', (query) => query.forUpdate())
         .execute();
       const statuses = new Map(known.map(({ id, status }) => [id, status]));
@@ -145,11 +141,7 @@ export class SqlInbox implements Inbox {
           runs: sql`runs + 1`,
           postponed: retryAfterMs === undefined ? 0 : sql`postponed + 1`,
         })
-        .where(
-          'id',
-          'in',
-          group.map(({ id }) => id),
-        )
+        .where('id', 'in', idsOf(group))
         .where('lease', '=', lease)
         .returning('id')
         .execute();

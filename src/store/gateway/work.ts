@@ -56,3 +56,7 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
 export function dueAfter(database: Database<Tables>, ms: number | undefined): RawBuilder<number> | null {
   return ms === undefined ? null : sql<number>`${database.now} + ${ms}`;
 }
+
+export function idsOf(rows: readonly { readonly id: string }[]): string[] {
+  return rows.map(({ id }) => id);
+}
