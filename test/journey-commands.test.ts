@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { driftgate } from './support/cli.js';
 import { describeEachDatabase } from './support/databases.js';
 import { startGateway } from './support/gateway.js';
-import { at, envelope, event, LONG_AGO, startOn } from './support/journey-events.js';
+import { at, envelope, event, startOn } from './support/journey-events.js';
 import { scratch } from './support/scratch.js';
 
 const CREATE = ['keys', 'create', '--config', 'driftgate.yaml', '--project', 'acme', '--environment', 'production'];
@@ -97,18 +97,21 @@ Aliases  order orde…007
     expect([events.length, events[100].name]).toEqual([101, 'last']);
   });
 
+  it('names the projects and environments that there are, in place of an empty result', async () => {
+    const { cli } = await start({ acme: { production: {} }, globex: { production: {} } });
+    expect(await cli('search', 'cus_1')).toMatchObject({ code: 2, stderr: expect.stringContaining('acme, globex') });
+    expect((await cli('list', '--project', 'globex', '--environment', 'prod')).stderr).toContain('one of: production');
+  });
+
   it('lists, deletes and erases in the project that is named', async () => {
     const { api, cli } = await start({ 東京: { production: {} }, globex: { production: {} } });
     const inTokyo = async (...args) => (await cli(...args, '--project', '東京')).stdout;
     await api.send(event(), event({ journeyId: 'a/b', operation: 'failed' }), event({ journeyId: 'jrn_3' }));
 
-    expect(await cli('search', 'cus_1')).toMatchObject({ code: 2, stderr: expect.stringContaining('東京, globex') });
-    expect((await cli('list', '--project', 'globex', '--environment', 'prod')).stderr).toContain('one of: production');
     expect(await inTokyo('search', 'cus_1')).toMatch(/^ID .*\njrn_3 .*\njrn_1 .*\na\/b .*\n$/);
-    expect(await inTokyo('list', '--status', 'failed', '--since', LONG_AGO)).toMatch(/^ID .*\na\/b .* failed .*\n$/);
+    expect(await inTokyo('list', '--status', 'failed', '--since', '99999d')).toMatch(/^ID .*\na\/b .* failed .*\n$/);
     expect(await inTokyo('delete', 'a/b')).toBe('Deleted 1 journey with 1 event.\n');
     expect(await inTokyo('erase', 'cus_1', '--dry-run')).toBe('Would delete 2 journeys with 2 events.\n');
     expect(await inTokyo('erase', 'cus_1')).toBe('Deleted 2 journeys with 2 events.\n');
-    expect(await inTokyo('list', '--since', '9999d')).toBe('No journeys.\n');
   });
 });

@@ -47,7 +47,7 @@ export class BatchPlan {
 
   judge(event: Prepared): EventResult {
     const { record, received } = event;
-    if (this.#batch.isOverdue()) return TIMED_OUT;
+    if (this.#batch.isOverdue(event.startedAt)) return TIMED_OUT;
     const journey = this.#changes.get(record.journeyId)?.journey ?? this.#batch.journeys.get(record.journeyId);
     if (journey && journey.environment !== this.#options.environment) return OTHER_ENVIRONMENT;
     if (!event.isStorable) return UNSTORABLE;

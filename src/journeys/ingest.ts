@@ -2,7 +2,7 @@ import { DriftgateError } from '../json/error.js';
 import type { Keyring } from '../keyring/keyring.js';
 import { admit } from './admit.js';
 import { BatchPlan, TIMED_OUT } from './batch-plan.js';
-import type { CapturePolicy } from './capture-policy.js';
+import type { Environment } from './environments.js';
 import type { Tokenizer } from './identifiers.js';
 import { mapInSlices } from './pace.js';
 import { type Prepared, prepare } from './prepare.js';
@@ -21,47 +21,58 @@ export interface IngestionOptions {
   onError(error: unknown): void;
 }
 
-export interface Batch {
-  readonly scope: Scope;
-  readonly capture: CapturePolicy;
-  readonly envelopes: readonly unknown[];
-  /** Rolls the batch back, after reading what it stored. */
-  readonly dryRun: boolean;
+/** Gives one result for each envelope, in their order. A dry run is rolled back, after reading what it stored. */
+export type Ingest = (envelopes: readonly unknown[], dryRun: boolean) => Promise<EventResult[]>;
+
+/** The ingestion of one environment's events. */
+export function createIngest(environment: Environment, options: IngestionOptions): Ingest {
+  const { scope } = environment;
+  const commit = options.store.shareCommits((events: readonly Prepared[]) =>
+    storeEvents(scope, events, false, options),
+  );
+
+  return async (envelopes, dryRun) => {
+    const candidates = await prepareBatch(environment, envelopes, options);
+    const events = candidates.flatMap((candidate) => (isRejected(candidate) ? [] : candidate));
+    if (events.length === 0) return candidates.filter(isRejected);
+    const results = await (dryRun ? storeEvents(scope, events, true, options) : commit(events));
+    return candidates.map((candidate) => (isRejected(candidate) ? candidate : (results.shift() as EventResult)));
+  };
 }
 
-type Candidate = Prepared | Rejected;
+function prepareBatch(
+  { scope, capture }: Environment,
+  envelopes: readonly unknown[],
+  { keyring, tokenize, maxEventBytes }: IngestionOptions,
+): Promise<(Prepared | Rejected)[]> {
+  const tokenOf = remembered((identifier) => tokenize(scope.project, identifier));
+  const context = { keyring, capture, tokenOf, seal: remembered(keyring.seal), startedAt: performance.now() };
+  return mapInSlices(envelopes, (envelope) => {
+    const event = admit(envelope, scope.environment, maxEventBytes);
+    return isRejected(event) ? event : prepare(event, context);
+  });
+}
 
-/** Stores a batch in one transaction, and gives one result for each envelope, in their order. */
-export async function ingestBatch(batch: Batch, options: IngestionOptions): Promise<EventResult[]> {
-  const { scope, dryRun } = batch;
-  const { store, keyring, onError } = options;
-  const startedAt = performance.now();
-  const candidates = await prepareBatch(batch, options);
-  const events = candidates.flatMap((candidate) => (isRejected(candidate) ? [] : candidate.record));
-  if (events.length === 0) return candidates.filter(isRejected);
-
+/** Judges and writes the events in one transaction. A failure of the store is each event's result. */
+async function storeEvents(
+  scope: Scope,
+  events: readonly Prepared[],
+  dryRun: boolean,
+  { store, keyring, onError }: IngestionOptions,
+): Promise<EventResult[]> {
+  const request = { project: scope.project, events: events.map(({ record }) => record), rollBack: dryRun };
   try {
-    return await store.inBatch({ project: scope.project, events, startedAt, rollBack: dryRun }, async (open) => {
+    return await store.inBatch(request, async (open) => {
       const plan = new BatchPlan(open, { environment: scope.environment, keyring, simultaneous: dryRun });
-      const results = await mapInSlices(candidates, (each) => (isRejected(each) ? each : plan.judge(each)));
+      const results = await mapInSlices(events, (event) => plan.judge(event));
       await open.save(plan.changes);
       return dryRun ? withStored(results, open.lookup, scope, keyring) : results;
     });
   } catch (error) {
     onError(error);
-    const failure = error instanceof DriftgateError && error.code === 'query_timeout' ? TIMED_OUT : NOT_STORED;
-    return candidates.map((candidate) => (isRejected(candidate) ? candidate : failure));
+    const isTimeout = error instanceof DriftgateError && error.code === 'query_timeout';
+    return events.map(() => (isTimeout ? TIMED_OUT : NOT_STORED));
   }
-}
-
-function prepareBatch({ scope, capture, envelopes }: Batch, options: IngestionOptions): Promise<Candidate[]> {
-  const { keyring, tokenize, maxEventBytes } = options;
-  const tokenOf = remembered((identifier) => tokenize(scope.project, identifier));
-  const context = { keyring, capture, tokenOf, seal: remembered(keyring.seal) };
-  return mapInSlices(envelopes, (envelope) => {
-    const event = admit(envelope, scope.environment, maxEventBytes);
-    return isRejected(event) ? event : prepare(event, context);
-  });
 }
 
 /** The events of a batch repeat the same few ids. The memory lasts for that batch. */

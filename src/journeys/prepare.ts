@@ -22,6 +22,8 @@ export type EventBody = Captured & Pick<ValidEvent, (typeof LINKS)[number]> & { 
 /** An event in the form in which it is stored. Its text has U+FFFD for each unpaired surrogate. */
 export interface Prepared {
   readonly received: ValidEvent;
+  /** When work on its request began, by `performance.now()`. */
+  readonly startedAt: number;
   readonly record: EventRecord;
   /** False is a refusal too, but one that ranks after a journey of another environment. */
   readonly isStorable: boolean;
@@ -35,6 +37,7 @@ export interface Prepared {
 export interface PrepareContext {
   readonly keyring: Keyring;
   readonly capture: CapturePolicy;
+  readonly startedAt: number;
   tokenOf(identifier: string): string;
   seal(identifier: string): Uint8Array;
 }
@@ -45,7 +48,7 @@ export function aliasKey({ token, type }: AliasRecord): string {
 
 /** Does all the work on an event that needs no store, so that none of it is done while rows are locked. */
 export function prepare(event: ValidEvent, context: PrepareContext): Prepared | Rejected {
-  const { keyring, capture, tokenOf, seal } = context;
+  const { keyring, capture, startedAt, tokenOf, seal } = context;
   if (hasNul(event.id) || hasNul(event.journeyId) || hasNul(event.entity.type)) return UNSTORABLE;
 
   const aliases = prepareAliases(event, context);
@@ -57,6 +60,7 @@ export function prepare(event: ValidEvent, context: PrepareContext): Prepared | 
 
   return {
     received: event,
+    startedAt,
     record: {
       id: event.id.toWellFormed(),
       journeyId: event.journeyId.toWellFormed(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Problem } from '../json/error.js';
 import { eventViewSchema, journeyViewSchema } from './views.js';
 
-/** The status of every refusal. A client sends an event again when its status is 500 or above. */
+/** The status of every refusal of an event. A client sends an event again when its status is 500 or above. */
 export const REFUSALS = {
   invalid_event: 400,
   unsupported_protocol_version: 400,
@@ -11,7 +11,6 @@ export const REFUSALS = {
   max_keys_exceeded: 400,
   max_string_length_exceeded: 400,
   unstorable_payload: 400,
-  invalid_query: 400,
   unauthorized_environment: 403,
   event_id_conflict: 409,
   journey_environment_mismatch: 409,

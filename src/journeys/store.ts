@@ -107,8 +107,8 @@ export interface OpenBatch {
   readonly journeys: ReadonlyMap<string, JourneyRecord>;
   /** The content hashes of the batch's event ids that exist in the project. */
   readonly contentHashes: ReadonlyMap<string, string>;
-  /** Whether the batch has run out of time, on a database that does not cancel slow statements itself. */
-  isOverdue(): boolean;
+  /** Whether work begun then has run out of time, on a database that does not cancel slow statements itself. */
+  isOverdue(startedAt: number): boolean;
   save(changes: readonly JourneyChange[]): Promise<void>;
   /** Sees what was saved. */
   readonly lookup: JourneyLookup;
@@ -117,15 +117,18 @@ export interface OpenBatch {
 export interface BatchRequest {
   readonly project: string;
   readonly events: readonly Pick<EventRecord, 'id' | 'journeyId'>[];
-  /** When work on the batch began, by `performance.now()`. */
-  readonly startedAt: number;
   readonly rollBack: boolean;
 }
+
+/** Gives one result for each event. */
+type Write<Event, Result> = (events: readonly Event[]) => Promise<Result[]>;
 
 /** Every method fails with a `DriftgateError` whose code is `query_timeout` when the database takes too long. */
 export interface JourneyStore extends JourneyLookup {
   /** Runs `work` in one transaction, and again if another node stored one of the ids first. */
   inBatch<Result>(request: BatchRequest, work: (batch: OpenBatch) => Promise<Result>): Promise<Result>;
+  /** Where transactions would only wait for each other, joins the calls that are waiting into one, in their order. */
+  shareCommits<Event, Result>(write: Write<Event, Result>): Write<Event, Result>;
   /** `undefined` when there is no such journey. */
   timeline(access: Access, id: string, window: Window<TimelinePosition>): Promise<(StepRecord & Receipt)[] | undefined>;
   list(access: Access, filter: JourneyFilter, window: Window<ListPosition>): Promise<ListedJourney[]>;

@@ -5,6 +5,7 @@ import { describeEachDatabase } from '../../../test/support/databases.js';
 import { at, envelope, event, startOn, verdict } from '../../../test/support/journey-events.js';
 import { startJourneyServer } from '../../../test/support/journey-server.js';
 
+const HURRIED = { DATABASE_STATEMENT_TIMEOUT_MS: '500' };
 const range = (length) => Array.from({ length }, (_, index) => index);
 const count = (results, wanted) => results.filter((result) => verdict(result) === wanted).length;
 
@@ -57,23 +58,44 @@ describeEachDatabase((create, kind) => {
     }
   });
 
-  it('answers query_timeout, and stores nothing, when it waits too long', async () => {
+  it('keeps the counts right while the journeys that batches extend are being erased', async () => {
+    const { api, as, adminToken, logged } = await startOn(create);
+    const batch = () => range(40).map((n) => event({ journeyId: `jrn_${n % 20}` }));
+    const rounds = await Promise.all(
+      range(6).map(async (round) => {
+        const results = await api.send(...(round % 2 ? batch() : batch().reverse()));
+        const erased = round % 2 ? 0 : (await as(adminToken).post('/v1/erasures', { identifier: 'cus_1' })).data.events;
+        return count(results, 'accepted') - erased;
+      }),
+    );
+    let left = 0;
+    for (const { journeyId, eventCount } of (await api.get('/v1/search?q=cus_1')).data.items) {
+      expect((await api.get(`/v1/journeys/${journeyId}/events`)).data.items).toHaveLength(eventCount);
+      left += eventCount;
+    }
+    expect([left, logged]).toEqual([rounds.reduce((sum, kept) => sum + kept), []]);
+  });
+
+  it('gives each of many requests that wait together its own results', async () => {
+    const { api } = await startOn(create);
+    const batches = range(9).map((sender) =>
+      range(70).map((n) => event({ id: `${sender}_${n}`, name: n === sender ? '\0' : 'step' })),
+    );
+    const results = await Promise.all(batches.map((batch) => api.send(...batch)));
+    expect(results.map((some) => some.map(({ eventId }) => eventId))).toEqual(
+      batches.map((batch) => batch.map(({ id, name }) => (name === 'step' ? id : null))),
+    );
+  });
+
+  it('answers query_timeout, and stores nothing, when it waits too long for a lock', async () => {
     const { api, key, env, dataDir, journeys } = await startOn(create);
     await api.send(event());
-    const hurried = await startJourneyServer({ dataDir, env: { ...env, DATABASE_STATEMENT_TIMEOUT_MS: '100' } });
-    // On SQLite the batch waits for its own node's connection, and then finds its deadline passed.
-    const holder = kind === 'sqlite' ? hurried.journeys : journeys;
+    const hurried = (await startJourneyServer({ dataDir, env: { ...env, ...HURRIED } })).as(key);
 
-    const answers = await holder.database.sql.transaction().execute(async (transaction) => {
+    const [results, single] = await journeys.database.sql.transaction().execute(async (transaction) => {
       await sql`update journeys set label = null`.execute(transaction);
-      const waiting = [
-        hurried.as(key).send(event(), event({ name: '' })),
-        hurried.as(key).post('/v1/events', envelope()),
-      ];
-      await (kind === 'sqlite' ? setTimeout(1000) : Promise.all(waiting));
-      return waiting;
+      return Promise.all([hurried.send(event(), event({ name: '' })), hurried.post('/v1/events', envelope())]);
     });
-    const [results, single] = await Promise.all(answers);
     expect(results.map(({ error }) => [error.code, error.httpStatus])).toEqual([
       ['query_timeout', 503],
       ['invalid_event', 400],
@@ -82,10 +104,23 @@ describeEachDatabase((create, kind) => {
     expect((await api.get('/v1/journeys/jrn_1')).data.eventCount).toBe(1);
   });
 
+  if (kind === 'sqlite') {
+    it('answers query_timeout to the events that it reaches after their deadline', async () => {
+      const { api, journeys } = await startOn(create, { env: { DATABASE_STATEMENT_TIMEOUT_MS: '10' } });
+      const { late } = await journeys.database.sql.transaction().execute(async () => {
+        const late = journeys.ingest({ project: 'acme', environment: 'production' }, [envelope()]);
+        await setTimeout(30);
+        return { late };
+      });
+      expect((await late).map(verdict)).toEqual(['query_timeout']);
+      expect((await api.get('/v1/journeys/jrn_1')).status).toBe(404);
+    });
+  }
+
   if (kind === 'postgres') {
     it('answers query_timeout to a read that waits too long', async () => {
       const { key, env, journeys } = await startOn(create);
-      const hurried = await startJourneyServer({ env: { ...env, DATABASE_STATEMENT_TIMEOUT_MS: '100' } });
+      const hurried = await startJourneyServer({ env: { ...env, ...HURRIED } });
       await journeys.database.sql.transaction().execute(async (transaction) => {
         await sql`lock table journeys`.execute(transaction);
         expect(await hurried.as(key).get('/v1/search?q=a')).toMatchObject({

@@ -75,6 +75,22 @@ describeEachDatabase((create) => {
     expect((await api.post(BATCH, { events: Array(100).fill(null) })).data.results).toHaveLength(100);
   });
 
+  it('leaves the refusal of oversize headers to Node', async () => {
+    const { api } = await startOn(create);
+    const answer = await api.post(BATCH, { events: [] }, { padding: 'x'.repeat(20_000) });
+    expect([answer.status, answer.error]).toEqual([431, 'Request Header Fields Too Large']);
+  });
+
+  it('reads a body as JSON.parse does, whatever its keys are called', async () => {
+    const { api } = await startOn(create);
+    const input = '{"__proto__":{"a":1},"constructor":{"prototype":{}},"twice":1,"twice":2,"big":9007199254740993}';
+    const body = JSON.stringify(envelope({ id: 'evt_a', input: '@' })).replace('"@"', input);
+    await api.post('/v1/events', `\ufeff${body}`, { 'content-type': 'Application/JSON; charset=UTF-8' });
+    expect(JSON.stringify((await api.get('/v1/events/evt_a')).data.inputPayload)).toBe(
+      '{"__proto__":{"a":1},"constructor":{"prototype":{}},"twice":2,"big":9007199254740992}',
+    );
+  });
+
   it('takes dryRun only as true or false, once, on the batch route', async () => {
     const { api } = await startOn(create);
     for (const query of ['dryrun=true', 'dryRun=1', 'dryRun=', 'dryRun', 'dryRun=true&dryRun=true', '__proto__=1']) {

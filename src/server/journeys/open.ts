@@ -2,7 +2,7 @@ import type { FastifyBaseLogger } from 'fastify';
 import { JourneyDeletion } from '../../journeys/deletion.js';
 import { Environments } from '../../journeys/environments.js';
 import { createTokenizer } from '../../journeys/identifiers.js';
-import { ingestBatch } from '../../journeys/ingest.js';
+import { createIngest, type Ingest } from '../../journeys/ingest.js';
 import { ApiKeys } from '../../journeys/keys.js';
 import { JourneyReader } from '../../journeys/reader.js';
 import { type EventResult, isRejected } from '../../journeys/results.js';
@@ -62,6 +62,9 @@ export async function openJourneys(options: JourneyOptions): Promise<JourneyServ
   const onError = (error: unknown): void =>
     log.error({ cause: describeError(error) }, 'a write to the journey store failed');
   const counts = { accepted: 0, duplicate: 0, rejected: 0 };
+  const ingestions = new Map(
+    environments.all.map((each) => [each, createIngest(each, { store, keyring, tokenize, maxEventBytes, onError })]),
+  );
 
   const keys = new ApiKeys({
     store: createKeyStore(database),
@@ -85,8 +88,7 @@ export async function openJourneys(options: JourneyOptions): Promise<JourneyServ
     counts,
 
     async ingest(scope, envelopes, { dryRun = false } = {}) {
-      const batch = { scope, capture: environments.require(scope).capture, envelopes, dryRun };
-      const results = await ingestBatch(batch, { store, keyring, tokenize, maxEventBytes, onError });
+      const results = await (ingestions.get(environments.require(scope)) as Ingest)(envelopes, dryRun);
       if (!dryRun) for (const result of results) counts[outcomeOf(result)]++;
       return results;
     },

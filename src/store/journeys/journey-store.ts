@@ -1,3 +1,4 @@
+import { Batcher } from '../../gateway/work/batcher.js';
 import type { BatchRequest, JourneyStore, OpenBatch } from '../../journeys/store.js';
 import { type Database, withTables } from '../database/database.js';
 import { BatchWriter, LostRace } from './batch-writer.js';
@@ -6,6 +7,8 @@ import { createLookup, readTimeline } from './lookup.js';
 import { toJourney } from './rows.js';
 import type { Tables } from './schema.js';
 import { rethrowTimeout } from './timeouts.js';
+
+const MAX_EVENTS_PER_COMMIT = 400;
 
 /** Ends a transaction without a commit, and carries its result out. */
 class RolledBack<Result> {
@@ -24,12 +27,19 @@ export function createJourneyStore(untyped: Database, timeoutMs: number): Journe
     timeline: (access, id, window) => readTimeline(database.reader, access, id, window).catch(rethrowTimeout),
     list: (access, filter, window) => listJourneys({ database, access, filter, window }).catch(rethrowTimeout),
 
+    shareCommits(write) {
+      // On PostgreSQL transactions run side by side, and one that waits for a lock must not hold up the others.
+      if (database.kind === 'postgres') return write;
+      const commits = new Batcher(write, MAX_EVENTS_PER_COMMIT);
+      return (events) => Promise.all(events.map((event) => commits.add(event)));
+    },
+
     async inBatch(request, work) {
       // A race is lost only to a commit of one of the batch's ids, which the next round sees. So the rounds end.
       for (;;) {
         try {
           return await database.sql.transaction().execute(async (sql) => {
-            const result = await work(await openBatch({ ...database, sql }, request, request.startedAt + allowedMs));
+            const result = await work(await openBatch({ ...database, sql }, request, allowedMs));
             if (request.rollBack) throw new RolledBack(result);
             return result;
           });
@@ -42,7 +52,7 @@ export function createJourneyStore(untyped: Database, timeoutMs: number): Journe
   };
 }
 
-async function openBatch(transaction: Database<Tables>, request: BatchRequest, deadline: number): Promise<OpenBatch> {
+async function openBatch(transaction: Database<Tables>, request: BatchRequest, allowedMs: number): Promise<OpenBatch> {
   const { project, events } = request;
   const journeys = await transaction.sql
     .selectFrom('journeys')
@@ -66,7 +76,7 @@ async function openBatch(transaction: Database<Tables>, request: BatchRequest, d
   return {
     journeys: new Map(journeys.map((row) => [row.id, toJourney(row)])),
     contentHashes: new Map(hashes.map((row) => [row.id, row.content_hash])),
-    isOverdue: () => performance.now() > deadline,
+    isOverdue: (startedAt) => performance.now() - startedAt > allowedMs,
     save: (changes) => writer.save(changes),
     lookup: createLookup(transaction.sql),
   };
