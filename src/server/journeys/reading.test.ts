@@ -76,6 +76,7 @@ describeEachDatabase((create) => {
       [{ service: 'mailer', entityType: 'order' }, (one) => one.service === 'mailer' && one.type === 'order'],
       [{ q: ' d "οδοσ" 50% ' }, isOld],
       [{ q: 'nEw' }, (one) => !isOld(one)],
+      [{ q: 'new', since: at(120) }, (one) => !isOld(one) && one.second >= 120],
       [{ q: '#7' }, ({ label }) => label.includes('#7')],
       [
         { q: '#12', until: at(31), service: 'billing', status: 'active', entityType: 'customer' },

@@ -88,11 +88,21 @@ async function findMatches(listing: Listing, { hits, test }: Match): Promise<Jou
 
     const { rows } = await sql<{ journey: number }>`${hits} limit ${budget}`.execute(listing.database.reader);
     if (rows.length === 0) return [];
-    if (rows.length === budget) continue;
+    if (rows.length === budget) {
+      if (await isShorterThan(listing, budget)) return page;
+      continue;
+    }
     // Literals, as there may be more than a statement takes parameters.
     const numbers = sql.raw([...new Set(rows.map(({ journey }) => `(${journey})`))].join());
     return pageAmong(listing, sql`select column1 as journey from (values ${numbers}) as hits`, ...filters(listing));
   }
+}
+
+/** Whether a walk of this many journeys sees all that the other filters leave. */
+async function isShorterThan(listing: Listing, budget: number): Promise<boolean> {
+  const counted = sql<{ count: number }>`select count(*) as count from (${newest(listing, budget)}) as walked`;
+  const { rows } = await counted.execute(listing.database.reader);
+  return rows.some(({ count }) => count < budget);
 }
 
 /** The first page of the candidates that meet the conditions. `cross join` makes SQLite start from the candidates. */
