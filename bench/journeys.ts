@@ -1,10 +1,13 @@
 // Ingestion against a bare insert, and reads at two sizes of the store.
-//   npx tsx bench/journeys.ts [EVENTS]     on SQLite; with DATABASE_URL, in that PostgreSQL database, which must be empty
+//   npx tsx bench/journeys.ts [--events 1000000]
+// Reads are timed at that many events and at a tenth of it. It runs on SQLite, or with DATABASE_URL in that PostgreSQL
+// database, which must be empty.
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { sql } from 'kysely';
 import { Pool } from 'undici';
 import { createKeyring } from '../dist/keyring/keyring.js';
@@ -15,7 +18,8 @@ import { journeyRoutes } from '../dist/server/journeys/routes.js';
 import { journeysSettingsSchema } from '../dist/server/journeys/settings.js';
 import { interleave, report, time } from './measure.js';
 
-const LARGE = Number(process.argv[2] ?? 1_000_000);
+const LARGE = Number(parseArgs({ options: { events: { type: 'string', default: '1000000' } } }).values.events);
+assert(LARGE >= 50_000, '--events must be 50000 or more');
 const BATCH = 100;
 const STEPS = ['received', 'transformed', 'persisted', 'published', 'completed'];
 /** These first journeys alone have the rare status, service and type, so a scan from the newest would read all. */
@@ -73,6 +77,10 @@ const journeys = await openJourneys({
 const { database } = journeys;
 const app = createApp();
 journeyRoutes(app, { journeys, admin: new AdminAuth(randomUUID()) });
+app.post('/bare', async ({ body: { events } }) => {
+  await insertBare(toRows(events));
+  return { data: events.length };
+});
 const client = new Pool(await app.listen({ host: '127.0.0.1', port: 0 }));
 const { key } = await journeys.keys.create(scope, 'bench');
 const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
@@ -96,29 +104,31 @@ async function rate(senders, encode, send) {
   return (events * 1000) / (await time(() => Promise.all(Array.from({ length: senders }, sender))));
 }
 
+const toBody = (events) => Buffer.from(JSON.stringify({ events }));
+const toRows = (events) => events.map((envelope) => ({ body: Buffer.from(JSON.stringify(envelope)) }));
+
+/** On the connection that ingestion uses, so with the same durability: a synchronous commit for each batch. */
+function insertBare(rows) {
+  return database.sql.insertInto('bare').values(rows).execute();
+}
+
 async function measureIngestion(senders) {
+  const post = (path, body) => call({ method: 'POST', path, body });
   const rates = await interleave(
     {
       ingested: () =>
-        rate(
-          senders,
-          (events) => Buffer.from(JSON.stringify({ events })),
-          async (body) => assertStored((await call({ method: 'POST', path: '/v1/events/batch', body })).results),
-        ),
-      // The same connection, so the same durability: a synchronous commit before each answer.
-      bare: () =>
-        rate(
-          senders,
-          (events) => events.map((envelope) => ({ body: Buffer.from(JSON.stringify(envelope)) })),
-          (rows) => database.sql.insertInto('bare').values(rows).execute(),
-        ),
+        rate(senders, toBody, async (body) => assertStored((await post('/v1/events/batch', body)).results)),
+      bareRoute: () => rate(senders, toBody, async (body) => assert.equal(await post('/bare', body), BATCH)),
+      bare: () => rate(senders, toRows, insertBare),
     },
     7,
   );
   console.log(`Batches of ${BATCH}, ${senders} at a time`);
   report('ingested, over HTTP', rates.ingested, 'events/s');
-  report('the same bytes into a bare table, without HTTP', rates.bare, 'events/s');
-  report('ingestion over the bare insert', rates.ingested / rates.bare, 'x', { atLeast: 0.2 });
+  report('the same requests to a route that only inserts them', rates.bareRoute, 'events/s');
+  report('the same bytes inserted directly, without HTTP or parsing', rates.bare, 'events/s');
+  report('ingestion over the bare route', rates.ingested / rates.bareRoute, 'x', { atLeast: 0.2 });
+  report('ingestion over the direct insert', rates.ingested / rates.bare, 'x', { atLeast: 0.2 });
 }
 
 async function growTo(events) {
@@ -149,6 +159,7 @@ const READS = {
   'list by a rare service': [list({ service: 'importer' }), 25],
   'list by a rare entity type': [list({ entityType: 'refund' }), 25],
   'list by common text': [list({ q: 'invoice' }), 25],
+  'list by common text, in a short window': [list({ q: 'invoice', until: new Date(START + 40_000).toISOString() }), 10],
   'list by rare text': [list({ q: 'disputed' }), 25],
   'list by text without a hit': [list({ q: 'nothing' }), 0],
 };
@@ -161,17 +172,20 @@ function measureReads() {
   return interleave(Object.fromEntries(contenders), 101);
 }
 
+/** The first pass only warms the caches. */
+async function readsAt(events) {
+  await growTo(events);
+  await measureReads();
+  return measureReads();
+}
+
 try {
   console.log(`Journeys on ${database.kind}, ${JSON.stringify(journey(RARE)[1]).length} bytes an event`);
-  await growTo(20 * BATCH);
+  const small = await readsAt(LARGE / 10);
   await sql`create table bare (body ${database.types.bytes} not null)`.execute(database.sql);
   await measureIngestion(1);
   await measureIngestion(4);
-  await growTo(LARGE / 10);
-  await measureReads();
-  const small = await measureReads();
-  await growTo(LARGE);
-  const large = await measureReads();
+  const large = await readsAt(LARGE);
   console.log(`Reads at ${LARGE.toLocaleString('en')} events, over the time at a tenth of that`);
   for (const name of Object.keys(READS)) {
     report(`${name} (${large[name].toFixed(1)} ms)`, large[name] / small[name], 'x', { atMost: 2 });
