@@ -30,7 +30,7 @@ export function readRuleFiles(paths: readonly string[]): RuleFile[] {
 }
 
 /** The scopes that a rule file is for: the one that it names, or else each in which a route uses its contract. */
-export function scopesFor({ contract, scope = DEFAULT_SCOPE }: RuleDocument, scopesOf: ScopesOf): readonly string[] {
+function scopesFor({ contract, scope = DEFAULT_SCOPE }: RuleDocument, scopesOf: ScopesOf): readonly string[] {
   const used = scopesOf(contract);
   return scope === DEFAULT_SCOPE && used.length > 0 && !used.includes(scope) ? used : [scope];
 }
@@ -41,8 +41,13 @@ export async function loadRuleFiles(
   paths: readonly string[],
   scopesOf: ScopesOf = () => [],
 ): Promise<void> {
-  const entries = readRuleFiles(paths).flatMap(({ file, document }) =>
-    scopesFor(document, scopesOf).map((scope) => ({ file, document: { ...document, scope } })),
+  // Of rules that absorb a shape equally well the newest wins, so exported rules keep the order that they had.
+  const createdAt = ({ document }: RuleFile): string => document.provenance?.createdAt ?? '9';
+  const files = readRuleFiles(paths).sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
+  const entries = files.flatMap(({ file, document }) =>
+    scopesFor(document, scopesOf)
+      .filter((scope) => scope === document.scope || !files.some((other) => overrides(other.document, document, scope)))
+      .map((scope) => ({ file, document: { ...document, scope } })),
   );
   for (const entry of entries) refuseRivals(entry, entries);
   for (const { file, document } of entries) {
@@ -54,12 +59,19 @@ export async function loadRuleFiles(
   }
 }
 
+/** For one shape, a file that names the scope goes before a file that names none. */
+function overrides(named: RuleDocument, general: RuleDocument, scope: string): boolean {
+  return named.scope === scope && named.contract === general.contract && named.source === general.source;
+}
+
 function filesAt(path: string): string[] {
   const found = statSync(path, { throwIfNoEntry: false });
   if (!found) throw new DriftgateError('file_not_found', `${path}: There is no such file.`);
   if (!found.isDirectory()) return [path];
   const names = readdirSync(path).filter((name) => RULE_FILE.test(name));
-  return names.sort().map((name) => join(path, name));
+  const files = names.sort().map((name) => join(path, name));
+  // A shell makes the file of `rules draft > FILE` before the command reads the folder.
+  return files.filter((file) => statSync(file).size > 0);
 }
 
 /** Two files for one shape, or with one id, would replace each other on every start. */

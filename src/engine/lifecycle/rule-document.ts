@@ -3,7 +3,7 @@ import { DriftgateError } from '../../json/error.js';
 import { checkFields, type Field } from '../../mapping/fields.js';
 import { type Fingerprint, fingerprintOfShape } from '../../shape/fingerprint.js';
 import { normalizeShape, type Shape } from '../../shape/shape.js';
-import { RULE_STATES, type Rule, type RuleState } from '../rules/rule.js';
+import { DEFAULT_SCOPE, RULE_STATES, type Rule, type RuleState } from '../rules/rule.js';
 
 /** A rule as it is kept in a file: the document of SHIPRTCL 6.1, of which only the shape and the fields are needed. */
 export interface RuleDocument {
@@ -35,7 +35,7 @@ const documentSchema = z.strictObject({
   scope: z.string().min(1).optional(),
   source: z.string().optional(),
   state: z.enum(RULE_STATES).optional(),
-  provenance: z.object({ notes: z.array(z.string()).optional() }).optional(),
+  provenance: z.object({ createdAt: z.string().optional(), notes: z.array(z.string()).optional() }).optional(),
   fields: z.unknown().optional(),
   inferredCasts: z.array(z.string()).optional(),
   shape: shapeSchema,
@@ -73,4 +73,11 @@ export function toRuleDocument(rule: Rule): RuleDocument {
   const { shiprtcl, id, contract, scope, source, state, provenance, fields, inferredCasts, shape } = rule;
   const casts = inferredCasts.length > 0 && { inferredCasts };
   return { shiprtcl, id, contract, scope, source, state, provenance, fields, ...casts, shape };
+}
+
+/** The start of a person's own rule. It has no version, so that `time` may be added, and it loads as active. */
+export function toEditableDocument(rule: Rule): RuleDocument {
+  const { shiprtcl, id, state, provenance, ...document } = toRuleDocument(rule);
+  const { scope, ...unscoped } = document;
+  return scope === DEFAULT_SCOPE ? unscoped : document;
 }

@@ -1,0 +1,101 @@
+import { Command, Option } from 'commander';
+import { RULE_STATES } from '../engine/rules/rule.js';
+import { add } from './rules/add.js';
+import { copy } from './rules/copy.js';
+import { draft } from './rules/draft.js';
+import { exportRules } from './rules/export.js';
+import { list, move, show } from './rules/review.js';
+import { testSamples } from './rules/samples.js';
+import { DEFAULT_CONFIG, withApiOptions } from './shared/api.js';
+import { examples } from './shared/output.js';
+import { READING_OPTIONS } from './shared/reading.js';
+
+const MOVES = [
+  ['activate', 'active', 'put a rule to use, and release the messages that it holds'],
+  ['shadow', 'shadow', 'pause a rule: its messages are held until it is activated again'],
+  ['retire', 'retired', 'withdraw a rule; the same mapping does not activate unattended again'],
+] as const;
+
+export const command = new Command('rules')
+  .description('review, write and test rules, and keep them in git')
+  .addHelpText('after', examples('driftgate rules list --state shadow,proposed'));
+
+offline('draft', 'print an editable rule for a sample', 'draft order.json --contract orders.v1.json > rule.json')
+  .argument('<sample>')
+  .action(draft);
+
+online('list', 'list rules, newest first', 'list --state shadow,proposed')
+  .option('--contract <id>', 'only for this contract')
+  .option('--scope <name>', 'only in this scope')
+  .option('--state <states>', `any of ${RULE_STATES.join(',')}`)
+  .option('--limit <n>', 'how many', '50')
+  .option('--cursor <cursor>', 'go on after an earlier page')
+  .action(list);
+
+online('show', "show a rule's reasons, and how it differs from the one that it came from", 'show rule_4f9c01d2')
+  .argument('<id>')
+  .option('--document', 'print it as a rule file, to edit and give to `rules add --replaces`')
+  .action(show);
+
+withReading(online('add', "add a person's rule", 'add rule.json --replaces rule_4f9c01d2 --preview'))
+  .argument('<file>', 'a rule file, or only a list of fields')
+  .option('--preview', 'show what it would make of the waiting messages, and change nothing')
+  .option('--replaces <id>', 'the rule whose place it takes')
+  .option('--message <id>', 'a stored message whose shape it is for')
+  .option('--sample <file>', 'a payload whose shape it is for')
+  .option('--contract <id>', "by default the file's")
+  .option('--scope <name>', "by default the file's, or the only one in which routes use the contract")
+  .addOption(new Option('--state <state>').choices(['active', 'shadow', 'proposed']).default('active'))
+  .action(add);
+
+for (const [name, state, description] of MOVES) {
+  online(name, description, `${name} rule_4f9c01d2 --reason "checked with the vendor"`)
+    .argument('<id>')
+    .option('--reason <text>', "why; it is kept in the rule's history")
+    .action((id, options) => move(id, state, options));
+}
+
+online('export', 'write the active rules that no rule file has', 'export --check')
+  .option('--out <folder>', "where to write (default: the first folder in the configuration's rules, or rules)")
+  .option('--check', 'only list them, and exit with 1 if there are any')
+  .option('--contract <id>', 'only for this contract')
+  .option('--scope <name>', 'only in this scope')
+  .action(exportRules);
+
+online('copy', "carry a contract's active rules over to its next version", 'copy orders.v1 orders.v2')
+  .argument('<from>', 'the id of a contract')
+  .argument('<to>', 'the id of the next version, or with --out its file')
+  .option('--scope <name>', 'only in this scope')
+  .option('--out <folder>', 'write rule files, and leave the gateway as it is')
+  .action(copy);
+
+offline('test', 'run rule files on samples, and compare with NAME.expected.json', 'test samples --contract orders.v1')
+  .argument('<samples...>', 'files, or folders of them')
+  .action(testSamples);
+
+function subcommand(name: string, description: string, example: string): Command {
+  return command
+    .command(name)
+    .description(description)
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', examples(`driftgate rules ${example}`));
+}
+
+function online(name: string, description: string, example: string): Command {
+  return withApiOptions(subcommand(name, description, example));
+}
+
+function offline(name: string, description: string, example: string): Command {
+  const target = subcommand(name, `${description}; needs no gateway`, example)
+    .option('--contract <file>', "a contract's file, or the id of one in the configuration (default: its only one)")
+    .option('--rules <paths...>', "rule files, or folders of them (default: the configuration's)")
+    .option('--scope <name>', 'whose rules count, if they are for several scopes')
+    .option('-c, --config <file>', 'the configuration, if there is one', DEFAULT_CONFIG);
+  return withReading(target);
+}
+
+function withReading(target: Command): Command {
+  target.option('--rows', 'the sample is a table, and the contract describes one row');
+  for (const option of READING_OPTIONS) target.addOption(option);
+  return target;
+}

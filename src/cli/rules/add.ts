@@ -1,0 +1,93 @@
+import type { Contract } from '../../contract/contract.js';
+import { createEngine } from '../../engine/engine.js';
+import { checkRuleDocument, checkShape, type RuleDocument } from '../../engine/lifecycle/rule-document.js';
+import { DriftgateError } from '../../json/error.js';
+import { isJsonObject } from '../../json/json.js';
+import type { Page } from '../../json/page.js';
+import { checkFields } from '../../mapping/fields.js';
+import type { MessageView } from '../../server/api/message-views.js';
+import type { PreviewView, RuleChangeView } from '../../server/api/rules-views.js';
+import type { Shape } from '../../shape/shape.js';
+import { type Api, connect } from '../shared/api.js';
+import { aboutFile, readDocument } from '../shared/files.js';
+import { EXIT_DID_NOT_PASS, printJson } from '../shared/output.js';
+import type { ReadingFlags } from '../shared/reading.js';
+import { draftFor } from './draft.js';
+import { printChange, printPreview } from './print.js';
+import { fetchContract, type Options } from './remote.js';
+
+interface AddOptions extends Options, ReadingFlags {
+  readonly preview?: boolean;
+  readonly replaces?: string;
+  readonly message?: string;
+  readonly sample?: string;
+  readonly rows?: boolean;
+  readonly state: string;
+}
+
+type Written = Pick<RuleDocument, 'fields'> & Partial<RuleDocument>;
+type Request = Pick<Written, 'fields' | 'inferredCasts' | 'contract' | 'scope' | 'shape'>;
+
+export async function add(file: string, options: AddOptions): Promise<void> {
+  const written = readWritten(file);
+  const api = connect(options);
+  const { replaces, message, sample, state, contract = written.contract, scope = written.scope } = options;
+  const shape =
+    sample === undefined ? written.shape : await shapeOf(sample, await requireContract(api, contract), options);
+  const request = { fields: written.fields, inferredCasts: written.inferredCasts, contract, scope, shape };
+
+  if (options.preview) {
+    const previewed = await preview(api, request, options);
+    if (previewed.totals.failed > 0) process.exitCode = EXIT_DID_NOT_PASS;
+    return options.json ? printJson(previewed) : printPreview(previewed);
+  }
+  const notes = written.provenance?.notes;
+  const added = await api.post<RuleChangeView>('/api/rules', { ...request, replaces, message, state, notes });
+  return options.json ? printJson(added) : printChange(added);
+}
+
+function readWritten(file: string): Written {
+  const document = readDocument(file);
+  return aboutFile(file, () => {
+    if (isJsonObject(document) && Object.keys(document).join() !== 'fields') return checkRuleDocument(document);
+    return { fields: checkFields(isJsonObject(document) ? document.fields : document, { extensions: true }) };
+  });
+}
+
+function requireContract(api: Api, id: string | undefined): Promise<Contract> {
+  if (id !== undefined) return fetchContract(api, id);
+  throw new DriftgateError('contract_required', 'With --sample, give --contract.');
+}
+
+/** The sample is read here, so only its shape goes to the gateway. */
+async function shapeOf(sample: string, contract: Contract, options: AddOptions): Promise<Shape> {
+  const engine = await createEngine({ contracts: [contract] });
+  return (await draftFor(engine, contract.id, sample, options)).rule.shape;
+}
+
+async function preview(api: Api, request: Request, { replaces, message }: AddOptions): Promise<PreviewView> {
+  const { fields, inferredCasts } = request;
+  const path = '/api/rules/preview';
+  if (replaces !== undefined) return api.post(path, { fields, inferredCasts, rule: replaces });
+  const found = await (message === undefined
+    ? findWaiting(api, request)
+    : api.get<MessageView>(`/api/messages/${encodeURIComponent(message)}`));
+  if (!found) {
+    const fix = 'Name a rule with --replaces, or a message with --message.';
+    throw new DriftgateError('message_not_found', `No held or quarantined message has this shape. ${fix}`);
+  }
+  const isWaiting = found.rule !== null && (found.status === 'held' || found.status === 'quarantined');
+  const tried = isWaiting
+    ? { rule: found.rule }
+    : { contract: request.contract ?? found.contract, messages: [found.id] };
+  return api.post(path, { fields, inferredCasts, ...tried });
+}
+
+async function findWaiting(api: Api, { contract, scope, shape }: Request): Promise<MessageView | undefined> {
+  if (!shape) return undefined;
+  const { id } = checkShape(shape);
+  const latest = (status: string): Promise<Page<MessageView>> =>
+    api.get('/api/messages', { contract, status, limit: 1000 });
+  const waiting = [...(await latest('held')).items, ...(await latest('quarantined')).items];
+  return waiting.find((message) => message.fingerprint === id && message.scope === (scope ?? message.scope));
+}

@@ -1,0 +1,99 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { processRow } from '../../engine/rows.js';
+import { mediaTypeOfFile } from '../../formats/media-type.js';
+import { DriftgateError, type Problem } from '../../json/error.js';
+import { getOwn, isJsonObject, type Json } from '../../json/json.js';
+import { escapeKey } from '../../json/pointer.js';
+import { isFaultOfContent, readDocument, readSample } from '../shared/files.js';
+import type { OfflineEngine } from '../shared/offline.js';
+import { EXIT_DID_NOT_PASS, print, printJson } from '../shared/output.js';
+import { tableOptionsOf } from '../shared/reading.js';
+import { counted } from './print.js';
+import { type OfflineOptions, openProject } from './project.js';
+
+interface Run {
+  readonly rule: string | null;
+  readonly problems: readonly Problem[];
+  readonly output?: Json;
+}
+
+const EXPECTED = '.expected.json';
+const MAX_PROBLEMS = 20;
+const NO_RULE: Run = {
+  rule: null,
+  problems: [{ path: '', message: 'No rule file takes this shape. `driftgate rules draft` prints one.' }],
+};
+
+export async function testSamples(paths: readonly string[], options: OfflineOptions): Promise<void> {
+  const project = await openProject(options);
+  const files = paths.flatMap(samplesAt).filter((file) => !file.endsWith(EXPECTED));
+  if (files.length === 0) throw new DriftgateError('file_not_found', `There is no sample in ${paths.join(', ')}.`);
+  tableOptionsOf(options);
+
+  const results = [];
+  for (const file of files) {
+    const { rule, problems, output } = await run(project, file, options).catch(unreadable);
+    const expected = file.replace(/(?:\.\w+)?$/, EXPECTED);
+    const compared = output !== undefined && problems.length === 0 && existsSync(expected);
+    const found = (compared ? differences(readDocument(expected), output, '') : problems).slice(0, MAX_PROBLEMS);
+    results.push({ file, ok: found.length === 0, rule, compared, problems: found });
+  }
+
+  const failed = results.filter(({ ok }) => !ok).length;
+  if (failed > 0) process.exitCode = EXIT_DID_NOT_PASS;
+  if (options.json) return printJson({ ok: failed === 0, results });
+  for (const { file, ok, compared, problems } of results) {
+    print(ok ? `ok    ${file} (${compared ? 'as expected' : 'valid'})` : `FAIL  ${file}`);
+    for (const { path, message } of problems) print(`      ${path && `${path} `}${message}`);
+  }
+  print(`${counted(results.length, 'sample')}, ${failed} failed.`);
+}
+
+function samplesAt(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => !name.startsWith('.') && mediaTypeOfFile(name));
+  return names.sort().map((name) => join(path, name));
+}
+
+/** Only previews, so that no sample passes by a rule that the engine made on the way. */
+async function run({ engine, contract, scope }: OfflineEngine, file: string, options: OfflineOptions): Promise<Run> {
+  const settings = { scope, table: tableOptionsOf(options) };
+  const input = { ...readSample(file, options.mediaType), ...settings };
+  const table = options.rows ? await engine.readRows(contract.id, input, 'preview') : undefined;
+  const results = [];
+  if (!table) results.push(await engine.preview(contract.id, input));
+  else if (table.obstacle) results.push(table.obstacle);
+  else
+    for (const row of table.rows)
+      results.push(await processRow({ process: engine.preview }, contract.id, row, settings));
+
+  if (results.some(({ resolution }) => resolution === 'synthesized')) return NO_RULE;
+  const problems = results.flatMap(({ status, errors, rule }) =>
+    status === 'held' && errors.length === 0
+      ? [{ path: '', message: `Its rule is ${rule?.state}, not active.` }]
+      : errors,
+  );
+  const outputs = results.map(({ output }) => output ?? null);
+  return { rule: results[0]?.rule?.id ?? null, problems, output: table ? outputs : outputs[0] };
+}
+
+function unreadable(error: unknown): Run {
+  if (!isFaultOfContent(error)) throw error;
+  return { rule: null, problems: [{ path: '', message: error.message }, ...error.details] };
+}
+
+/** Where two values differ. It quotes neither, as the output goes into a CI log. */
+function differences(expected: Json | undefined, actual: Json | undefined, path: string): Problem[] {
+  if (expected === actual) return [];
+  if (expected === undefined) return [{ path, message: 'is not in the expected output' }];
+  if (actual === undefined) return [{ path, message: 'is expected, and missing' }];
+  if (Array.isArray(expected) && Array.isArray(actual)) {
+    const longer = expected.length > actual.length ? expected : actual;
+    return longer.flatMap((_, index) => differences(expected[index], actual[index], `${path}/${index}`));
+  }
+  if (!isJsonObject(expected) || !isJsonObject(actual)) return [{ path, message: 'differs from the expected output' }];
+  return [...new Set([...Object.keys(expected), ...Object.keys(actual)])].flatMap((key) =>
+    differences(getOwn(expected, key), getOwn(actual, key), `${path}/${escapeKey(key)}`),
+  );
+}
