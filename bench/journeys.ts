@@ -1,7 +1,7 @@
 // Ingestion against a bare insert, and reads at two sizes of the store.
 //   npx tsx bench/journeys.ts [--events 1000000]
-// Reads are timed at that many events and at a tenth of it. It runs on SQLite, or with DATABASE_URL in that PostgreSQL
-// database, which must be empty.
+// Reads are timed in turns on a store of that many events and on one of a tenth of it. It runs on SQLite, or with
+// DATABASE_URL in schemas of that PostgreSQL database, which it creates and drops.
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -16,10 +16,11 @@ import { createApp } from '../dist/server/http/app.js';
 import { openJourneys } from '../dist/server/journeys/open.js';
 import { journeyRoutes } from '../dist/server/journeys/routes.js';
 import { journeysSettingsSchema } from '../dist/server/journeys/settings.js';
+import { openPostgres } from '../dist/store/database/postgres.js';
 import { interleave, report, time } from './measure.js';
 
 const LARGE = Number(parseArgs({ options: { events: { type: 'string', default: '1000000' } } }).values.events);
-assert(LARGE >= 50_000, '--events must be 50000 or more');
+assert(LARGE >= 5000, '--events must be 5000 or more');
 const BATCH = 100;
 const STEPS = ['received', 'transformed', 'persisted', 'published', 'completed'];
 /** These first journeys alone have the rare status, service and type, so a scan from the newest would read all. */
@@ -58,70 +59,96 @@ function journey(number) {
   }));
 }
 
-let journeysMade = 0;
+const toBody = (events) => Buffer.from(JSON.stringify({ events }));
+const toRows = (events) => events.map((envelope) => ({ body: Buffer.from(JSON.stringify(envelope)) }));
+const scope = { project: 'bench', environment: 'production' };
+const cleanUps = [];
 
-function nextBatch() {
-  return Array.from({ length: BATCH / STEPS.length }, () => journey(journeysMade++)).flat();
+/** The environment of an empty store. */
+async function emptyStore() {
+  if (!process.env.DATABASE_URL) return {};
+  const url = new URL(process.env.DATABASE_URL);
+  const server = openPostgres(url.href);
+  const schema = `bench_${randomBytes(6).toString('hex')}`;
+  await server.sql.schema.createSchema(schema).execute();
+  cleanUps.push(() => server.sql.schema.dropSchema(schema).cascade().execute().finally(server.close));
+  url.searchParams.set('options', `-c search_path=${schema}`);
+  return { DATABASE_URL: url.href };
 }
 
-const dataDir = mkdtempSync(join(tmpdir(), 'driftgate-bench-'));
-const scope = { project: 'bench', environment: 'production' };
-const journeys = await openJourneys({
-  settings: journeysSettingsSchema.parse({ projects: { bench: { production: {} } } }),
-  env: { DATABASE_URL: process.env.DATABASE_URL },
-  dataDir,
-  keyring: createKeyring(randomBytes(32).toString('hex')),
-  log: console,
-  audit: async () => {},
-});
-const { database } = journeys;
-const app = createApp();
-journeyRoutes(app, { journeys, admin: new AdminAuth(randomUUID()) });
-app.post('/bare', async ({ body: { events } }) => {
-  await insertBare(toRows(events));
-  return { data: events.length };
-});
-const client = new Pool(await app.listen({ host: '127.0.0.1', port: 0 }));
-const { key } = await journeys.keys.create(scope, 'bench');
-const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+async function startServer() {
+  const dataDir = mkdtempSync(join(tmpdir(), 'driftgate-bench-'));
+  cleanUps.push(() => rmSync(dataDir, { recursive: true }));
+  const journeys = await openJourneys({
+    settings: journeysSettingsSchema.parse({ projects: { bench: { production: {} } } }),
+    env: await emptyStore(),
+    dataDir,
+    keyring: createKeyring(randomBytes(32).toString('hex')),
+    log: console,
+    audit: async () => {},
+  });
+  const { database } = journeys;
+  await sql`create table bare (body ${database.types.bytes} not null)`.execute(database.sql);
+  // On the connection that ingestion uses, so with the same durability: a synchronous commit for each batch.
+  const insertBare = (rows) => database.sql.insertInto('bare').values(rows).execute();
 
-async function call(request) {
-  const { data } = await (await client.request({ method: 'GET', headers, ...request })).body.json();
-  return data;
+  const app = createApp();
+  journeyRoutes(app, { journeys, admin: new AdminAuth(randomUUID()) });
+  app.post('/bare', async ({ body: { events } }) => {
+    await insertBare(toRows(events));
+    return { data: events.length };
+  });
+  const client = new Pool(await app.listen({ host: '127.0.0.1', port: 0 }));
+  cleanUps.push(journeys.close, () => Promise.all([client.close(), app.close()]));
+  const { key } = await journeys.keys.create(scope, 'bench');
+  const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+
+  let made = 0;
+  const nextBatch = () => Array.from({ length: BATCH / STEPS.length }, () => journey(made++)).flat();
+
+  return {
+    kind: database.kind,
+    insertBare,
+    nextBatch,
+    call: async (request) => (await (await client.request({ method: 'GET', headers, ...request })).body.json()).data,
+    async growTo(events) {
+      await inParallel(4, async () => {
+        while (made * STEPS.length < events) assertStored(await journeys.ingest(scope, nextBatch()));
+      });
+      // What autovacuum would do within a minute.
+      if (database.kind === 'postgres') await sql`vacuum analyze`.execute(database.sql);
+    },
+  };
+}
+
+function inParallel(count, work) {
+  return Promise.all(Array.from({ length: count }, work));
 }
 
 function assertStored(results) {
   assert.equal(results.filter(({ duplicate }) => duplicate === false).length, BATCH);
 }
 
-/** Events a second. Bodies are made before the clock starts. */
-async function rate(senders, encode, send) {
-  const batches = Array.from({ length: 20 }, () => encode(nextBatch()));
-  const events = batches.length * BATCH;
-  const sender = async () => {
-    while (batches.length > 0) await send(batches.shift());
-  };
-  return (events * 1000) / (await time(() => Promise.all(Array.from({ length: senders }, sender))));
-}
-
-const toBody = (events) => Buffer.from(JSON.stringify({ events }));
-const toRows = (events) => events.map((envelope) => ({ body: Buffer.from(JSON.stringify(envelope)) }));
-
-/** On the connection that ingestion uses, so with the same durability: a synchronous commit for each batch. */
-function insertBare(rows) {
-  return database.sql.insertInto('bare').values(rows).execute();
-}
-
-async function measureIngestion(senders) {
+async function measureIngestion({ call, nextBatch, insertBare }, senders) {
   const post = (path, body) => call({ method: 'POST', path, body });
+
+  /** Events a second. Bodies are made before the clock starts. */
+  async function rate(encode, send) {
+    const batches = Array.from({ length: 20 }, () => encode(nextBatch()));
+    const events = batches.length * BATCH;
+    const sender = async () => {
+      while (batches.length > 0) await send(batches.shift());
+    };
+    return (events * 1000) / (await time(() => inParallel(senders, sender)));
+  }
+
   const rates = await interleave(
     {
-      ingested: () =>
-        rate(senders, toBody, async (body) => assertStored((await post('/v1/events/batch', body)).results)),
-      bareRoute: () => rate(senders, toBody, async (body) => assert.equal(await post('/bare', body), BATCH)),
-      bare: () => rate(senders, toRows, insertBare),
+      ingested: () => rate(toBody, async (body) => assertStored((await post('/v1/events/batch', body)).results)),
+      bareRoute: () => rate(toBody, async (body) => assert.equal(await post('/bare', body), BATCH)),
+      bare: () => rate(toRows, insertBare),
     },
-    7,
+    9,
   );
   console.log(`Batches of ${BATCH}, ${senders} at a time`);
   report('ingested, over HTTP', rates.ingested, 'events/s');
@@ -129,20 +156,6 @@ async function measureIngestion(senders) {
   report('the same bytes inserted directly, without HTTP or parsing', rates.bare, 'events/s');
   report('ingestion over the bare route', rates.ingested / rates.bareRoute, 'x', { atLeast: 0.2 });
   report('ingestion over the direct insert', rates.ingested / rates.bare, 'x', { atLeast: 0.2 });
-}
-
-async function growTo(events) {
-  const { rows } = await sql`select count(*) as stored from journey_events`.execute(database.reader);
-  let missing = events - rows[0].stored;
-  const sender = async () => {
-    while (missing > 0) {
-      missing -= BATCH;
-      assertStored(await journeys.ingest(scope, nextBatch()));
-    }
-  };
-  await Promise.all([sender(), sender()]);
-  // What autovacuum would do within a minute.
-  if (database.kind === 'postgres') await sql`vacuum analyze`.execute(database.sql);
 }
 
 const list = (query) => ({ path: '/v1/journeys', query: { since: new Date(START).toISOString(), ...query } });
@@ -164,35 +177,24 @@ const READS = {
   'list by text without a hit': [list({ q: 'nothing' }), 0],
 };
 
-function measureReads() {
-  const contenders = Object.entries(READS).map(([name, [request, count]]) => [
-    name,
-    () => time(async () => assert.equal((await call(request)).items.length, count, name)),
-  ]);
-  return interleave(Object.fromEntries(contenders), 101);
-}
-
-/** The first pass only warms the caches. */
-async function readsAt(events) {
-  await growTo(events);
-  await measureReads();
-  return measureReads();
+async function measureReads(small, large) {
+  console.log(`Reads at ${LARGE.toLocaleString('en')} events, over the time at a tenth of that`);
+  for (const [name, [request, count]] of Object.entries(READS)) {
+    const on = (server) => () => time(async () => assert.equal((await server.call(request)).items.length, count, name));
+    const ms = await interleave({ small: on(small), large: on(large) }, 101);
+    report(`${name} (${ms.large.toFixed(1)} ms)`, ms.large / ms.small, 'x', { atMost: 2 });
+  }
 }
 
 try {
-  console.log(`Journeys on ${database.kind}, ${JSON.stringify(journey(RARE)[1]).length} bytes an event`);
-  const small = await readsAt(LARGE / 10);
-  await sql`create table bare (body ${database.types.bytes} not null)`.execute(database.sql);
-  await measureIngestion(1);
-  await measureIngestion(4);
-  const large = await readsAt(LARGE);
-  console.log(`Reads at ${LARGE.toLocaleString('en')} events, over the time at a tenth of that`);
-  for (const name of Object.keys(READS)) {
-    report(`${name} (${large[name].toFixed(1)} ms)`, large[name] / small[name], 'x', { atMost: 2 });
-  }
+  const [written, small, large] = [await startServer(), await startServer(), await startServer()];
+  console.log(`Journeys on ${written.kind}, ${JSON.stringify(journey(RARE)[1]).length} bytes an event`);
+  await written.growTo(10_000);
+  await measureIngestion(written, 1);
+  await measureIngestion(written, 4);
+  await small.growTo(LARGE / 10);
+  await large.growTo(LARGE);
+  await measureReads(small, large);
 } finally {
-  await client.close();
-  await app.close();
-  await journeys.close();
-  rmSync(dataDir, { recursive: true });
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
 }
