@@ -1,4 +1,4 @@
-import { cloneJson, getOwn, type Json, type JsonObject, setOwn } from '../json/json.js';
+import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../json/json.js';
 import { WILDCARD } from '../json/pointer.js';
 import { compileReader, compileWriter } from './access.js';
 import {
@@ -102,7 +102,8 @@ function compileField(
   const read = field.from === undefined || field.const !== undefined ? undefined : compileReader(field.from);
   const fallback = field.const === undefined ? field.default : field.const;
   const take = field.each ? compileEach(field, compileList(field.each, `${target}/${WILDCARD}`, options)) : copy;
-  const convert = compileConversion(field, target, options);
+  const conversion = compileConversion(field, target, options);
+  const convert = conversion && field.cast && !field.each ? orEachText(conversion) : conversion;
   const skipsBlankCell = field.time !== undefined || (field.cast !== undefined && field.cast !== 'string');
   const codes = field.enum ?? {};
   return (scope, run) => {
@@ -163,6 +164,16 @@ function compileConversion(field: Field, target: string, options: MappingOptions
       run.unknownCodes.add(target);
     }
     return convert(value, cells);
+  };
+}
+
+/** `each` only makes objects, so repeated XML elements could otherwise never become a list of scalars. */
+function orEachText(convert: Convert): Convert {
+  const textOf = (element: Json): Json | undefined => (isJsonObject(element) ? getOwn(element, '#text') : undefined);
+  return (value, cells, run) => {
+    const texts = Array.isArray(value) ? value.map(textOf) : undefined;
+    if (!texts?.length || !texts.every((text) => typeof text === 'string')) return convert(value, cells, run);
+    return texts.map((text) => convert(text, cells, run));
   };
 }
 

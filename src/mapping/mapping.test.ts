@@ -106,6 +106,14 @@ describe('evaluation (6.3)', () => {
     expect(error.message).not.toContain('secret');
   });
 
+  test('a cast turns repeated XML elements into a list of scalars, and no other array', () => {
+    const lines = (body) => apply([{ to: '/v', from: '/o/n', cast: 'integer' }], readPayload(body, 'text/xml').value).v;
+    expect(lines('<o><n>1</n></o>')).toEqual([1]);
+    expect(lines('<o><n>1</n><n>2</n></o>')).toEqual([1, 2]);
+    expect(errorOf(() => lines('<o><n>1</n><n/></o>')).message).toContain('cannot cast an array');
+    expect(errorOf(() => convert({ cast: 'string' }, [])).message).toContain('cannot cast an array');
+  });
+
   test('every failure has its place in the output and in the payload', () => {
     const fields = [{ to: '/rows', from: '/in', each: [{ to: '/n', from: '/q', cast: 'number' }] }];
     expect(errorOf(() => apply(fields, { in: [{ q: 'x' }, { q: '1' }, { q: 'y' }] })).failures).toEqual([
