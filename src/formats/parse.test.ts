@@ -152,6 +152,10 @@ describe('YAML (3.5)', () => {
     expect(yaml(directive + body)).toEqual(expected);
   });
 
+  test.each(['\n', '\r\n', '\r'])('%j ends a line, and so a comment', (end) => {
+    expect(yaml(`a: 1 # one${end}b: 2${end}`)).toEqual({ a: 1, b: 2 });
+  });
+
   test('an alias becomes a copy of the latest anchor before it', () => {
     const value = yaml('a: &x [1]\nb: &y [*x]\nc: &x [2]\nd: *y\ne: *x');
     expect(value).toEqual({ a: [1], b: [[1]], c: [2], d: [[1]], e: [2] });

@@ -21,7 +21,9 @@ const OPTIONS = {
 } as const;
 
 /** SHIPRTCL 3.5: one document, in the core schema. */
-export function parseYaml(text: string, maxDepth: number, readNumber: ReadNumber): Json {
+export function parseYaml(source: string, maxDepth: number, readNumber: ReadNumber): Json {
+  // A lone CR ends a line in YAML 1.2, but not for the library.
+  const text = source.replace(/\r(?!\n)/g, '\n');
   const [document, second] = new Composer(OPTIONS).compose(tokensOf(text, maxDepth), true, text.length);
   if (second) throw invalid('A second YAML document starts', text, second.range[0], 'Send one document at a time.');
   const fault = document?.errors[0] ?? document?.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
