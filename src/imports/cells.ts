@@ -21,7 +21,7 @@ export interface CellReader {
 
 const DATE_WORDS = /^(?:date|datum|day|time|timestamp|at|on|due|born|birth|birthday|dob|since|until|start|end)$/;
 const FORMULA_ERROR = /^#(?:N\/A|(?:REF|VALUE|DIV\/0|NUM|NULL|SPILL)!|NAME\?|#{3,})$/;
-const SHORTENED = /^\d[.,]\d+E\+\d\d$/;
+const SHORTENED = /^\d[.,]\d+E\+[1-9]\d$/;
 
 const FAULTS = {
   formula: {
@@ -95,6 +95,7 @@ function numberReader(index: number, format: string | undefined): CellReader {
   }
   const numbers = new NumberColumn(index);
   const faultOf = (text: string): Fault => {
+    if (SHORTENED.test(text) && readEvidentNumber(text) === undefined) return FAULTS.shortened;
     if (isAmbiguousNumber(text)) return FAULTS.ambiguousNumber;
     return readEvidentNumber(text) === undefined ? FAULTS.notANumber : FAULTS.otherMark;
   };

@@ -7,6 +7,7 @@ import { MappingError } from '../mapping/error.js';
 import type { Bound } from './bind.js';
 import { keyOf } from './catalog.js';
 import { type CellReader, isNullWhenEmpty } from './cells.js';
+import { KeyIndex } from './key-index.js';
 import { type ImportProblem, problemAt } from './problem.js';
 import type { VerifiedContract } from './verify.js';
 
@@ -123,19 +124,17 @@ function compileKeyCheck(
   const separator = contract.keySeparator ?? '|';
   const name = pointers.map(labelOf).join(' and ');
   const readers = pointers.map(compileReader);
-  const lines = new Map<string, number>();
+  const emptyKey = separator.repeat(pointers.length);
+  const keys = new KeyIndex();
   return (output, line, faults) => {
     if (faults.size > 0 && pointers.some((pointer) => faults.has(pointer))) return;
-    const parts = readers.map((read) => String(read(output) ?? '').trim());
-    if (!parts.some(Boolean)) return;
-    // Written anew, as a cell is a slice that would keep its whole chunk of the file in memory.
-    const key = JSON.stringify(parts.join(separator));
-    const earlier = lines.get(key);
-    if (earlier === undefined) lines.set(key, line);
-    else
-      faults.set(first, {
-        code: 'duplicate_key',
-        message: `Line ${earlier} has the same ${name}. Remove or change one.`,
-      });
+    let key = '';
+    for (const read of readers) key += separator + String(read(output) ?? '').trim();
+    const earlier = key === emptyKey ? undefined : keys.claim(key, line);
+    if (earlier === undefined) return;
+    faults.set(first, {
+      code: 'duplicate_key',
+      message: `Line ${earlier} has the same ${name}. Remove or change one.`,
+    });
   };
 }

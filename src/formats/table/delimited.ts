@@ -16,9 +16,10 @@ const STRAY_QUOTE: Fault = {
 /**
  * Splits text into the records of RFC 4180, where CR, LF and CRLF all end one. It pulls chunks as it needs them and
  * runs in a browser, neither of which csv-parse offers synchronously; a property test holds the two to equal results.
+ * With `isPadded`, the spaces around a cell that is not in quotes are no part of it.
  */
-export function* splitRecords(chunks: Iterable<string>, delimiter: string): Generator<TableRecord> {
-  const scanner = new Scanner(delimiter.charCodeAt(0));
+export function* splitRecords(chunks: Iterable<string>, delimiter: string, isPadded = false): Generator<TableRecord> {
+  const scanner = new Scanner(delimiter.charCodeAt(0), isPadded);
   for (const chunk of chunks) {
     if (!scanner.add(chunk)) continue;
     for (let record = scanner.next(false); record; record = scanner.next(false)) yield record;
@@ -28,13 +29,15 @@ export function* splitRecords(chunks: Iterable<string>, delimiter: string): Gene
 
 class Scanner {
   readonly #delimiter: number;
+  readonly #isPadded: boolean;
   #text = '';
   #start = 0;
   #line = 1;
   #wanted = 0;
 
-  constructor(delimiter: number) {
+  constructor(delimiter: number, isPadded: boolean) {
     this.#delimiter = delimiter;
+    this.#isPadded = isPadded;
   }
 
   /** Gives whether to scan now. An unfinished record waits for twice the text, which keeps the work linear. */
@@ -71,7 +74,7 @@ class Scanner {
         cells.push(cell.replaceAll('""', '"'));
       } else {
         at = this.#endOfCell(open);
-        cells.push(text.slice(start, at));
+        cells.push(this.#isPadded ? text.slice(open, at).trimEnd() : text.slice(start, at));
       }
       if (cells.length > MAX_COLUMNS) throw tooManyColumns(this.#line);
     } while (text.charCodeAt(at) === this.#delimiter);

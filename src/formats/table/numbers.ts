@@ -28,13 +28,24 @@ function numberReader(decimal: string, groups: string): NumberReader {
   const marks = groups.replace(' ', ' \u00a0\u202f').replace("'", "'\u2019");
   const grouped = marks && `|[1-9]\\d{0,2}(?:[${marks}]\\d{3})+`;
   const grammar = new RegExp(`^([-+\u2212]?)(\\d*${grouped})(?:[${decimal}](\\d+))?$`);
+  const scientific = new RegExp(`^(-?)(\\d)(?:[${decimal}](\\d+))?[eE]([-+]\\d\\d?)$`);
   return (text) => {
     if (plain.test(text)) return text;
     const [, sign, whole, fraction] = grammar.exec(text.trim()) ?? [];
-    if (!whole && !fraction) return undefined;
+    if (!whole && !fraction) return spellOut(scientific.exec(text.trim()) ?? []);
     const digits = whole?.replace(/\D/g, '') || '0';
     return `${sign && sign !== '+' ? '-' : ''}${digits}${fraction ? `.${fraction}` : ''}`;
   };
+}
+
+/** A number such as `1.5E-05` in plain digits. From 12 digits on, a spreadsheet's export drops the last ones. */
+function spellOut([, sign, first, rest = '', power]: readonly string[]): string | undefined {
+  const places = Number(power) + 1;
+  const digits = `${first}${rest}`;
+  if (first === undefined || (places >= 12 && places > digits.length)) return undefined;
+  if (places <= 0) return `${sign}0.${'0'.repeat(-places)}${digits}`;
+  const fraction = digits.slice(places);
+  return `${sign}${digits.slice(0, places).padEnd(places, '0')}${fraction && `.${fraction}`}`;
 }
 
 /** Whether a cell such as `1.234` is one number with a decimal point, and another with a decimal comma. */

@@ -29,22 +29,32 @@ export function locateInText(source: TableSource, usual: string, options: TextOp
   }
   const announced = /^"?sep=([^\r\n"])"?[,;\t]*[\r\n]/i.exec(start)?.[1];
   const declared = announced ?? options.delimiter;
-  const readings: Located[] = [];
-  const failures: unknown[] = [];
-  for (const delimiter of declared ? [declared] : new Set([usual, ...DELIMITERS])) {
+  const locate = (delimiter: string, isPadded = false): Located => {
     const records = (): Iterable<TableRecord> => {
-      const all = splitRecords(decodeChunks(source, options.encoding), delimiter);
+      const all = splitRecords(decodeChunks(source, options.encoding), delimiter, isPadded);
       if (announced) all.next();
       return all;
     };
+    const head = findHead(records(), options);
+    return head && !isPadded && hasPadding(head.header) ? locate(delimiter, true) : { head, records };
+  };
+  const readings: Located[] = [];
+  const failures: unknown[] = [];
+  for (const delimiter of declared ? [declared] : new Set([usual, ...DELIMITERS])) {
     try {
-      readings.push({ head: findHead(records(), options), records });
+      readings.push(locate(delimiter));
     } catch (error) {
       failures.push(error);
     }
   }
   if (readings.length === 0) throw failures[0];
   return readings.reduce((best, reading) => (fitOf(reading.head) > fitOf(best.head) ? reading : best));
+}
+
+/** Whether the header has a space after every delimiter, as in `sku, qty`, which shows how the rows are written too. */
+function hasPadding({ cells }: TableRecord): boolean {
+  const names = cells.slice(1, extentOf(cells));
+  return names.length > 0 && names.every((name) => name.startsWith(' '));
 }
 
 /** Ranks a delimiter: by the expected headers that it reveals, then by how evenly it splits, then by into how many. */
