@@ -1,8 +1,11 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fingerprint } from '../src/shape/fingerprint.js';
 import { APPENDIX_A } from './support/appendix-a.js';
 import { driftgate } from './support/cli.js';
 import { scratch } from './support/scratch.js';
+import { shell } from './support/shell.js';
 
 const object = (required, properties) => ({ type: 'object', required, properties });
 const [string, number, integer] = ['string', 'number', 'integer'].map((type) => ({ type }));
@@ -49,6 +52,22 @@ describe('translate', () => {
     expect(stderr).toMatch(/held\.json: held.*"amount": 2050.*rules draft held\.json --contract c\.json/s);
     expect(stderr).toMatch(/low\.json: quarantined.*\/amount: must be at least 0.*Next: correct the file/s);
     expect(stderr).toContain('[invalid_json]: torn.json');
+  });
+
+  test.each([
+    ['total.json', { Paid: '20.5' }, ''],
+    ['total.csv', 'Paid\n20,5\n', ' --rows --delimiter ; --number-format 1.234,56'],
+  ])('the next step that it prints for %s works, and overwrites nothing', async (file, content, flags) => {
+    const cwd = scratch({ 'c.json': prices, [file]: content, 'total.rule.json': 'mine' });
+    const args = `translate ${file} --contract c.json${flags}`.split(' ');
+    const { code, stderr } = await driftgate(args, { cwd });
+    expect(code).toBe(1);
+    expect(await shell(stderr.trim().split('\n').at(-1), { cwd })).toMatchObject({ code: 0 });
+    const path = join(cwd, 'total-2.rule.json');
+    const fields = [{ to: '/amount', from: '/Paid', cast: 'number' }];
+    writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), fields }));
+    const { stdout } = await driftgate([...args, '--rules', 'total-2.rule.json'], { cwd });
+    expect(JSON.parse(stdout)).toEqual({ amount: 20.5 });
   });
 
   test("takes a folder's rules for this contract, in the scope that they name", async () => {

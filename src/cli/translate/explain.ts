@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { parse } from 'node:path';
 import { type Schema, typesOf } from '../../contract/contract.js';
 import type { Rule } from '../../engine/rules/rule.js';
 import { formatOf } from '../../formats/media-type.js';
@@ -65,7 +67,16 @@ function nextStep(job: Job, { status, rule }: Outcome): string {
     status === 'held'
       ? 'Next: write the rule to a file, and check its fields.'
       : 'Next: correct the file. If it is the rule that is wrong, write that to a file, and edit its fields.';
-  return `${advice} Then run this again with --rules rule.json.\n  ${draftCommand(job)} > rule.json`;
+  const file = shellWord(freeRuleFile(job.file));
+  return `${advice} Then run this again with --rules ${file}.\n  ${draftCommand(job)} > ${file}`;
+}
+
+/** A name that is not taken, since a shell empties the file that it redirects to. */
+function freeRuleFile(sample: string): string {
+  const stem = sample === '-' ? 'payload' : parse(sample).name;
+  let name = `${stem}.rule.json`;
+  for (let number = 2; existsSync(name); number++) name = `${stem}-${number}.rule.json`;
+  return name;
 }
 
 function lacksRowsFlag({ contract, input, options }: Job): boolean {
