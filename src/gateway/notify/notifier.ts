@@ -29,6 +29,7 @@ const OPPOSITES = new Map([
   [UP, DOWN],
 ]);
 const LONGEST_LOOK_AT_HOLDS_MS = 60_000;
+const LONGEST_SETTLE_MS = 60_000;
 const POST_TIMEOUT_MS = 10_000;
 
 /** Tells people of chosen audit events. Events of one kind are gathered into one post, so a flood is a count. */
@@ -39,6 +40,8 @@ export class Notifier {
   readonly #pump: Pump;
   readonly #name: string;
   readonly #gathered = new Map<string, Gathered>();
+  /** By subject, the holds whose turn has come. An event is raised before its message is settled, so they may wait. */
+  readonly #untoldHolds = new Map<string, { event: AuditEvent; until: number }>();
   readonly #stopped = new AbortController();
   #lookedAtHoldsAt = 0;
 
@@ -79,34 +82,37 @@ export class Notifier {
   }
 
   async #step(): Promise<boolean> {
-    const { every, remind, events } = this.#channel;
     for (const [key, { event }] of [...this.#gathered]) {
-      if (!(await this.#takeTurn(event, every))) continue;
+      if (!(await this.#takeTurn(event, this.#channel.every))) continue;
       const gathered = this.#gathered.get(key);
       this.#gathered.delete(key);
-      if (gathered) await this.#post(event.type === HELD ? await this.#recount(gathered) : gathered);
+      if (event.type === HELD) this.#untoldHolds.set(event.subject, { event, until: Date.now() + LONGEST_SETTLE_MS });
+      else if (gathered) await this.#post(gathered);
     }
-
-    if (
-      events.includes(shortType(HELD)) &&
-      Date.now() - this.#lookedAtHoldsAt >= Math.min(remind, LONGEST_LOOK_AT_HOLDS_MS)
-    ) {
-      this.#lookedAtHoldsAt = Date.now();
-      for (const hold of await this.#holds()) {
-        if (await this.#takeTurn(hold.event, remind)) await this.#post(hold);
-      }
-    }
+    if (this.#channel.events.includes(shortType(HELD))) await this.#tellOfHolds();
     return false;
+  }
+
+  /** A hold is told as it stands in the store, over all nodes. One that was released meanwhile is no news. */
+  async #tellOfHolds(): Promise<void> {
+    const { remind } = this.#channel;
+    const remindersDue = Date.now() - this.#lookedAtHoldsAt >= Math.min(remind, LONGEST_LOOK_AT_HOLDS_MS);
+    if (!remindersDue && this.#untoldHolds.size === 0) return;
+    if (remindersDue) this.#lookedAtHoldsAt = Date.now();
+
+    for (const hold of await this.#holds()) {
+      const untold = this.#untoldHolds.get(hold.event.subject);
+      this.#untoldHolds.delete(hold.event.subject);
+      if (untold) await this.#post({ ...hold, event: untold.event });
+      else if (remindersDue && (await this.#takeTurn(hold.event, remind))) await this.#post(hold);
+    }
+    for (const [subject, { until }] of this.#untoldHolds) {
+      if (until < Date.now()) this.#untoldHolds.delete(subject);
+    }
   }
 
   #takeTurn(event: AuditEvent, gapMs: number): Promise<boolean> {
     return this.#store.takeTurn(`notify ${this.#name} ${keyOf(event)}`, gapMs);
-  }
-
-  /** A hold is told as it stands in the store, over all nodes. One that was released meanwhile is no news. */
-  async #recount({ event }: Gathered): Promise<Gathered | undefined> {
-    const hold = (await this.#holds()).find((held) => held.event.subject === event.subject);
-    return hold && { ...hold, event };
   }
 
   async #holds(): Promise<Gathered[]> {
@@ -124,8 +130,7 @@ export class Notifier {
     return [...byContract.values()];
   }
 
-  async #post(gathered: Gathered | undefined): Promise<void> {
-    if (!gathered) return;
+  async #post(gathered: Gathered): Promise<void> {
     const { url, format, headers } = this.#channel;
     const notice = { ...gathered, link: this.#consoleUrl() + pageOf(gathered.event) };
     const { contentType, body } = format === 'slack' ? asSlackText(notice) : asCloudEvent(notice);
