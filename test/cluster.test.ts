@@ -2,7 +2,7 @@ import { describe, expect, inject, test } from 'vitest';
 import { ORDERS, startGateway } from './support/gateway.js';
 import { oneToOne, orders, startLoad, tally } from './support/load.js';
 import { createPostgresDatabase } from './support/postgres.js';
-import { startReceiver, until } from './support/receiver.js';
+import { gate, startReceiver, until } from './support/receiver.js';
 
 const server = inject('postgresUrl');
 const REVIEW = { [ORDERS.id]: { firstContact: 'review' } };
@@ -26,6 +26,31 @@ describe.skipIf(!server)('several nodes on PostgreSQL', () => {
     expect(await nodes[2].events('rule.created')).toHaveLength(1);
   });
 
+  test('one request to the model serves every node, and holds up no other message', async () => {
+    const { open, opened } = gate();
+    const model = await startReceiver(() => opened);
+    const nodes = await startNodes(2, { config: { model: { baseUrl: model.url, name: 'mock', timeoutMs: 120_000 } } });
+    await Promise.all(orders(10).map(({ id }, index) => nodes[index % 2].send({ zork: id, quux: 1 })));
+    await until(() => model.requests.length > 0);
+    for (const [index, order] of orders(2).entries()) await nodes[index].sendUntil('delivered', order);
+
+    const content = JSON.stringify({
+      fields: [
+        { to: '/id', from: '/zork' },
+        { to: '/amount', from: '/quux' },
+      ],
+    });
+    open({
+      status: 200,
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ choices: [{ message: { content } }] }),
+    });
+    const rule = await until(async () => (await nodes[1].api('/api/rules?state=shadow')).data.items[0]);
+    await transition(nodes[1], rule, 'active');
+    await nodes[0].counted('delivered', 12);
+    expect(model.requests).toHaveLength(1);
+  });
+
   test('a rule that is activated while its messages are in flight leaves none held', async () => {
     const nodes = await startNodes(2, { process: true, config: { policy: REVIEW } });
     const load = startLoad(nodes, orders(3000));
@@ -33,6 +58,7 @@ describe.skipIf(!server)('several nodes on PostgreSQL', () => {
     // Every change races with the claims and settles of both nodes.
     for (const [index, state] of ['active', 'shadow', 'active', 'shadow', 'active'].entries()) {
       await load.reached(400 * (index + 1));
+      if (state === 'shadow') expect((await nodes[0].api('/api/messages/count?status=held')).data.count).toBe(0);
       expect((await transition(nodes[index % 2], rule, state)).status).toBe(200);
     }
     await load.done;

@@ -15,17 +15,14 @@ test('a dead destination is probed, not hammered, and gets everything when it is
   await gateway.send(orders(200));
   await until(async () => (await gateway.events('destination.down')).length === 1);
 
-  // Probes are 250 ms apart at first, and further with each. Unchecked, 200 retries would be due every 10 ms.
-  const before = receiver.requests.length;
-  await until(() => receiver.requests.length >= before + 3);
-  const [first, , third] = receiver.requests.slice(before);
-  expect(third.at - first.at).toBeGreaterThan(250);
-  expect(receiver.requests.length).toBeLessThan(40);
+  // The wait between probes doubles. Unchecked, 200 retries would be due every 10 ms.
+  await until(() => Date.now() - receiver.requests.at(-1).at > 700);
+  expect(receiver.requests.length).toBeLessThan(25);
 
   receiver.respond = () => 200;
   await gateway.counted('delivered', 200);
   expect(tally(receiver.accepted)).toEqual(oneToOne(200));
-  expect(await gateway.events('destination.up')).toHaveLength(1);
+  await until(async () => (await gateway.events('destination.up')).length === 1);
 });
 
 test('a run of payloads that the destination chokes on does not keep a good one waiting', async () => {

@@ -26,6 +26,7 @@ test('metrics count what happened, and measure what waits', async () => {
   const metrics = await scrape(gateway);
   expect(metrics).toMatchObject({
     store_up: 1,
+    'journey_events_total{outcome="accepted"}': 0,
     'messages_received_total{source="shop"}': 4,
     'duplicates_total{source="shop"}': 1,
     'translations_total{source="shop",status="translated"}': 3,

@@ -1,3 +1,4 @@
+import Stripe from 'stripe';
 import { expect, test } from 'vitest';
 import { ORDERS, startGateway } from './support/gateway.js';
 
@@ -89,6 +90,21 @@ test('a route without a contract forwards the bytes, with only the headers that 
     undefined,
   ]);
   expect(request.headers).not.toHaveProperty('x-absent');
+});
+
+test("a Stripe handler's own check passes behind a forwarding route", async () => {
+  const secret = 'whsec_demo';
+  const gateway = await routed([{ to: 'a', headers: ['Stripe-Signature'] }], { verify: { scheme: 'stripe', secret } });
+  const payload = '{\n  "id": "evt_1",\n  "type": "invoice.paid"\n}';
+  const signature = Stripe.webhooks.generateTestHeaderString({ payload, secret });
+  await gateway.sendUntil('delivered', payload, { headers: { 'stripe-signature': signature } });
+
+  const [{ bytes, headers }] = gateway.receiver.requests;
+  const check = (...rest) => Stripe.webhooks.constructEvent(bytes, headers['stripe-signature'], secret, ...rest);
+  expect(check().id).toBe('evt_1');
+  const tomorrow = Date.now() + 86_400_000;
+  expect(() => check(undefined, undefined, tomorrow)).toThrow('tolerance');
+  expect(check(30 * 86_400, undefined, tomorrow).id).toBe('evt_1');
 });
 
 test("a sender's text stays text in a header", async () => {

@@ -30,7 +30,7 @@ export function metricsRoute(app: App, services: Services, admin: AdminAuth): vo
 }
 
 /** What this node has done since it started. */
-function countSteps(registry: Registry, { gateway, tracer }: Services): void {
+function countSteps(registry: Registry, { gateway, journeys, tracer }: Services): void {
   const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
     new Counter({ name: PREFIX + name, help, labelNames, registers: [registry] });
   const received = counter('messages_received_total', 'Messages stored and acknowledged.', 'source');
@@ -42,6 +42,16 @@ function countSteps(registry: Registry, { gateway, tracer }: Services): void {
     help: 'How long a destination took to answer.',
     labelNames: ['destination'],
     registers: [registry],
+  });
+  new Counter({
+    name: `${PREFIX}journey_events_total`,
+    help: 'Journey events that were sent to this node, without dry runs.',
+    labelNames: ['outcome'],
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const [outcome, count] of Object.entries(journeys.counts)) this.inc({ outcome }, count);
+    },
   });
   new Counter({
     name: `${PREFIX}journey_steps_dropped_total`,
