@@ -12,6 +12,8 @@ export interface Absorption<Rule extends KnownRule> {
   readonly added: string[];
   /** The paths that the rule reads, which its own shape had and this one lacks. */
   readonly missing: string[];
+  /** What became of each of its fields. */
+  readonly links: readonly Link[];
 }
 
 /**
@@ -27,7 +29,7 @@ export function findAbsorbers<Rule extends KnownRule>(
     const { links, objections } = draftRule(shape, contract, rule);
     if (objections.length > 0 || !links.every(isUntouched)) return [];
     const missing = links.flatMap(({ change, previous }) => (change === 'dropped' && previous ? [previous] : []));
-    const absorption = { rule, added: [...diffShapes(rule.shape, shape).added], missing };
+    const absorption = { rule, added: [...diffShapes(rule.shape, shape).added], missing, links };
     return [{ absorption, fills: countFound(rule.fields, treeOf(shape)) }];
   });
   return absorbers.sort((a, b) => b.fills - a.fills).map(({ absorption }) => absorption);

@@ -1,14 +1,16 @@
 import type { Contract } from '../../contract/contract.js';
 import { getOwn, type JsonObject } from '../../json/json.js';
 import { redactPath } from '../../json/keys.js';
-import { segmentsOf, WILDCARD } from '../../json/pointer.js';
+import { resolvePointer, WILDCARD } from '../../json/pointer.js';
+import type { Shape } from '../../shape/shape.js';
 import { allTargets, type Target, targetsOf } from '../../synthesis/paths/targets.js';
 import type { Link } from '../../synthesis/proposal.js';
 import { SIGNED_WORDS } from '../../synthesis/words/lexicon.js';
 import { nameOf, signatureOf } from '../../synthesis/words/name.js';
 import { natureOf } from '../../synthesis/words/nature.js';
-import { SIZES_PER_DECADE, type ValueClass } from './classes.js';
+import type { ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
+import { minorUnitsDoubt } from './minor-units.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
 import { type Sort, surpriseOf } from './surprise.js';
 
@@ -18,76 +20,73 @@ const VOCABULARY_WORDS = ['status', 'state', 'type', 'event', 'action', 'currenc
 /** From this many changed fields on, the sender has a new version, in which an old path may have a new meaning. */
 const NEW_VERSION = 3;
 
+/** Where a rule would get each value, in a payload of this shape. */
+export interface Mapping {
+  readonly links: readonly Link[];
+  readonly shape: Shape;
+}
+
 /**
  * The reasons that an output's values give against a machine's rule. The guard can only veto. It compares each field
  * whose source or type changed with the profile, or, where the profile has nothing, with the contract's own words.
  */
-export function guardObjections(
-  profile: Profile,
-  output: JsonObject,
-  links: readonly Link[],
-  contract: Contract,
-): string[] {
+export function guardObjections(profile: Profile, output: JsonObject, mapping: Mapping, contract: Contract): string[] {
+  const { links } = mapping;
   const targets = new Map(allTargets(targetsOf(contract)).map((target) => [target.path, target]));
   const linksByTarget = new Map(links.map((link) => [link.target, link]));
   const isNewVersion = links.filter(({ change }) => change === 'moved' || change === 'retyped').length >= NEW_VERSION;
 
-  return [...classesIn(output)].flatMap(([path, values]) => {
-    const link = linksByTarget.get(path) ?? linksByTarget.get(path.replace(`/${WILDCARD}`, ''));
-    if (link?.source == null) return [];
+  const reasonAgainst = (link: Link, path: string, values: readonly ValueClass[]): string | undefined => {
     const [target, tally] = [targets.get(path), getOwn(profile.targets, path)];
-    const isSuspect = link.change !== 'kept' || isNewVersion;
-    const reason = values
-      .map((value) => (isSuspect ? judgeChanged(link, target, tally, value) : judgeKept(target, tally, value)))
-      .find(Boolean);
-    const from = link.source === '' ? '' : `, read from ${redactPath(link.source)},`;
+    const firstOf = (judge: (value: ValueClass) => string | undefined): string | undefined =>
+      values.map(judge).find(Boolean);
+    if (link.change === 'kept' && !isNewVersion)
+      return target && tally && firstOf((value) => signBreach(target, tally, value));
+    if (tally !== undefined) {
+      const sort = sortOf(link, target);
+      return firstOf((value) => surpriseOf(tally, value, sort));
+    }
+    if (target === undefined || link.change === 'kept') return undefined;
+    const breach =
+      link.source === link.target && isOwnDialect(links) ? undefined : firstOf((value) => breachOf(target, value));
+    return breach ?? minorUnitsDoubt(link, target, values, mapping);
+  };
+
+  const surprises = [...classesIn(output)].flatMap(([path, values]) => {
+    const link = linksByTarget.get(path) ?? linksByTarget.get(path.replace(`/${WILDCARD}`, ''));
+    const reason = link?.source != null && reasonAgainst(link, path, values);
+    const from = link?.source ? `, read from ${redactPath(link.source)},` : '';
     return reason ? [`The value of ${redactPath(path)}${from} ${reason}.`] : [];
   });
+  return [...surprises, ...links.flatMap((link) => blankObjection(link, output) ?? [])];
 }
 
-function judgeChanged(
-  link: Link,
-  target: Target | undefined,
-  tally: Tally | undefined,
-  value: ValueClass,
-): string | undefined {
-  if (tally !== undefined) return surpriseOf(tally, value, sortOf(link, target));
-  if (target === undefined || link.source === link.target) return undefined;
-  return breachOf(target, value) ?? minorUnitsDoubt(link, target, value);
+/** Whether the sender uses the contract's own paths throughout, and so presumably means what the contract does. */
+function isOwnDialect(links: readonly Link[]): boolean {
+  return links.every(({ source, target }) => source === target);
 }
 
 /** A field that stayed is only held to the sign that the contract describes and that it always had. */
-function judgeKept(target: Target | undefined, tally: Tally | undefined, value: ValueClass): string | undefined {
-  const turnedNegative = value.sign === 'negative' && tally !== undefined && !('negative' in tally.signs);
-  return target && turnedNegative ? breachOf(target, value) : undefined;
+function signBreach(target: Target, tally: Tally, value: ValueClass): string | undefined {
+  return value.sign === 'negative' && !('negative' in tally.signs) ? breachOf(target, value) : undefined;
 }
 
-/** Payment APIs wrap a record in an envelope and count in cents, and a contract that wants cents asks for an integer. */
-function minorUnitsDoubt(
-  { source, target: path }: Link,
-  target: Target,
-  { kind, size = 0 }: ValueClass,
-): string | undefined {
-  const isWrapped = segmentsOf(source ?? '').length > segmentsOf(path).length + 1;
-  const looksMinor = kind === 'whole' && size >= 2 * SIZES_PER_DECADE;
-  const isMajor = target.nature === 'money' && target.types.includes('number');
-  return isWrapped && looksMinor && isMajor ? 'is a large whole number, which may count minor units' : undefined;
+/** A sender that renames a key may keep the old one, blank, where a shape would only show a null. */
+function blankObjection({ change, target, runnersUp: [twin] }: Link, output: JsonObject): string | undefined {
+  if (change !== 'kept' || twin === undefined || resolvePointer(output, target.replaceAll(WILDCARD, '0')) !== '')
+    return undefined;
+  return `The value of ${redactPath(target)} is blank, and ${redactPath(twin.source)} has appeared, which may be its successor.`;
 }
 
 function sortOf({ target: path, source, previous }: Link, target: Target | undefined): Sort {
-  const names = [path, previous ?? path, source ?? path].map((each) => nameOf(each));
-  const [own, old, current] = names;
-  if (own?.leaf.some((word) => FREEFORM_WORDS.includes(word))) return 'freeform';
-  if (names.some(({ leaf }) => leaf.some((word) => SIGNED_WORDS.has(word)))) return 'signed';
-  const natures = names.map((name) => natureOf(name, target?.types ?? []));
+  const [own, old, current] = [nameOf(path), nameOf(previous ?? path), nameOf(source ?? path)];
+  if (own.leaf.some((word) => FREEFORM_WORDS.includes(word))) return 'freeform';
+  if ([...own.leaf, ...old.leaf].some((word) => SIGNED_WORDS.has(word))) return 'signed';
+  const natures = [own, old, current].map((name) => natureOf(name, target?.types ?? []));
   const nature = natures.find((each) => each !== 'text' && each !== 'quantity') ?? natures[0] ?? 'text';
-  if (nature === 'text' && VOCABULARY_WORDS.includes(own?.leaf.at(-1) ?? '')) return 'vocabulary';
-  // A key that was only spelt anew keeps its vocabulary, which one or two samples cannot cover.
-  const isRespelt =
-    old &&
-    current &&
-    signatureOf(old) === signatureOf(current) &&
-    old.context.length === 0 &&
-    current.context.length === 0;
-  return nature === 'text' && isRespelt ? 'freeform' : nature;
+  if (nature !== 'text') return nature;
+  if (VOCABULARY_WORDS.includes(own.leaf.at(-1) ?? '') && old.spelling !== current.spelling) return 'vocabulary';
+  // A key that was only spelt anew keeps its values, which one or two samples cannot cover.
+  const isRespelt = signatureOf(old) === signatureOf(current) && old.context.length + current.context.length === 0;
+  return isRespelt ? 'freeform' : nature;
 }

@@ -8,6 +8,11 @@ export const WELL_FED = 50;
 const NUMBERS: readonly Kind[] = ['whole', 'fraction', 'unixSeconds', 'unixMillis'];
 const WORDS: readonly Kind[] = ['text', 'lowerWord', 'upperWord', 'twoLetters', 'threeLetters'];
 
+/** Up to the twelfth of a month, a date does not show its order. */
+const DATES: readonly (readonly Kind[])[] = [
+  ['slashedDate', 'dayFirstDate'],
+  ['slashedDate', 'monthFirstDate'],
+];
 const SHORT: readonly Kind[] = [...NUMBERS, ...WORDS, 'token'];
 
 /**
@@ -66,7 +71,7 @@ export function isNumeric(kind: Kind): boolean {
 }
 
 function areAkin(a: Kind, b: Kind, sort: Sort, isWellFed: boolean): boolean {
-  if (a === b) return true;
+  if (a === b || DATES.some((family) => family.includes(a) && family.includes(b))) return true;
   if (sort === 'freeform') return SHORT.includes(a) && SHORT.includes(b);
   if (isWellFed && !isNumeric(a)) return false;
   return (FAMILIES[sort] ?? USUAL_FAMILIES).some((family) => family.includes(a) && family.includes(b));

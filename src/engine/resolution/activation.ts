@@ -43,7 +43,7 @@ export function judge(scope: Scope, view: View, rule: Rule, trial: Trial): Verdi
   const { output, errors, readNothing } = trial;
   const standing = [...new Set([...rule.objections, ...(readNothing ? [READ_NOTHING] : [])])];
   if (!output || errors.length > 0) return { state: 'proposed', objections: standing };
-  const objections = [...standing, ...guardObjections(view.monitor.profile, output, rule.links, scope.shared.contract)];
+  const objections = [...standing, ...guardObjections(view.monitor.profile, output, rule, scope.shared.contract)];
   return { state: objections.length > 0 ? 'shadow' : 'active', objections };
 }
 

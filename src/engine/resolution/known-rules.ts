@@ -3,6 +3,7 @@ import { isIndex, segmentsOf, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import type { Shape } from '../../shape/shape.js';
 import { findAbsorbers } from '../../synthesis/absorb.js';
+import type { Link } from '../../synthesis/proposal.js';
 import { digestOf, flatten } from '../rules/mappings.js';
 import type { StoredRule } from '../rules/rule.js';
 
@@ -10,6 +11,7 @@ export interface Absorber {
   readonly stored: StoredRule;
   readonly added: readonly string[];
   readonly missing: readonly string[];
+  readonly links: readonly Link[];
 }
 
 /**
@@ -33,10 +35,9 @@ export function basisOf(rules: readonly StoredRule[]): string {
 export function absorbersOf(shape: Shape, contract: Contract, candidates: readonly StoredRule[]): Absorber[] {
   const sameRoot = candidates.filter(({ rule }) => rootOf(rule.shape) === rootOf(shape));
   const rules = sameRoot.map((stored) => ({ ...stored.rule, stored }));
-  return findAbsorbers(shape, contract, rules).map(({ rule, added, missing }) => ({
+  return findAbsorbers(shape, contract, rules).map(({ rule, ...absorption }) => ({
+    ...absorption,
     stored: rule.stored,
-    added,
-    missing,
   }));
 }
 

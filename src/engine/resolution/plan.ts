@@ -1,3 +1,4 @@
+import { guardObjections } from '../guard/guard.js';
 import { diffFields } from '../rules/mappings.js';
 import { isWaiting, type StoredRule } from '../rules/rule.js';
 import type { Scope, View } from '../runtime/scope.js';
@@ -27,7 +28,12 @@ function absorb(scope: Scope, view: View, { payload, fingerprint }: Arrival): Pl
   for (const absorber of absorbersOf(fingerprint.shape, scope.shared.contract, knownRules(view.rules))) {
     const trial = scope.prepare(view, absorber.stored).run(payload);
     if (trial.readNothing) continue;
-    if (trial.errors.length === 0) return { step: 'absorb', absorber };
+    if (trial.output && trial.errors.length === 0) {
+      const mapping = { links: absorber.links, shape: fingerprint.shape };
+      const isVetoed = guardObjections(view.monitor.profile, trial.output, mapping, scope.shared.contract).length > 0;
+      if (isVetoed) continue;
+      return { step: 'absorb', absorber };
+    }
     // Neither the next best rule nor a new one gets a try at a bad value: it might get round the limit.
     if (!lacksMembersOnly(trial)) return { step: 'reject', stored: absorber.stored };
   }

@@ -3,25 +3,31 @@ import type { Fit } from '../match/rank.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
 import { isForm, MEASURES, PARTS, RENDERINGS, UNITS } from '../words/lexicon.js';
-import { isMeasured } from '../words/nature.js';
+import { headOf } from '../words/name.js';
+import { isMeasured, unitsOf } from '../words/nature.js';
 import { type Finding, finding, shown } from './finding.js';
 
 /** What the keys that appeared together with a source say of it. */
 export function judgeCompany(job: Job, need: Need, fit: Fit): Finding[] {
   const { source } = fit;
-  const company = (sourcesOf(job.record).byHolder.get(source.holder) ?? []).filter(
-    (other) => other.signature !== source.signature && other.node.children.size === 0 && isNew(job, need, other),
-  );
+  const company = fit.isSamePath ? [] : companyOf(job, need, source);
   const piece = company.find((other) => isOtherPiece(need, source, other));
   const rendering = company.find((other) => isOtherRendering(need, source, other));
-  const measure = isMeasured(natureOfNeed(need)) && company.find((other) => isMeasureOf(need, source, other));
   const summand = isMoneyBySynonym(need, fit) && company.find(({ nature }) => nature === 'money');
+  const measure = findMeasure(job, need, source);
   return [
     piece && finding('tossUp', `${shown(piece)} appeared with it, so the old value may have been split.`),
-    rendering && finding('tossUp', `${shown(rendering)} gives the value another way, which may be the old way.`),
-    measure && finding('tossUp', `${shown(measure)} says how to read it, and may say something else next time.`),
+    rendering && finding('tossUp', `${shown(rendering)} gives the value another way, which may be the one wanted.`),
     summand && finding('tossUp', `${shown(summand)} stands beside it, so it may be only a part of the sum.`),
+    measure && finding('tossUp', `${shown(measure)} says how to read it, and may say something else next time.`),
   ].filter((found) => typeof found === 'object');
+}
+
+/** A new key that gives a number's unit or scale, and that the contract has no place for. */
+export function findMeasure(job: Job, need: Need, source: Source): Source | undefined {
+  if (!isMeasured(natureOfNeed(need))) return undefined;
+  const isWanted = ({ name }: Source): boolean => job.targets.some((target) => headOf(target.name) === headOf(name));
+  return companyOf(job, need, source).find((other) => isMeasureOf(need, source, other) && !isWanted(other));
 }
 
 /** How many of the old source's siblings vanished too, for a key that differs from them as this one does from it. */
@@ -41,10 +47,15 @@ export function renamedAlike(job: Job, { previous }: Need, source: Source): numb
   }).length;
 }
 
-/** Whether no key of this name stood beside the old source. */
-function isNew({ before }: Job, { previous }: Need, { signature }: Source): boolean {
-  const namesakes = before && sourcesOf(before.record).bySignature.get(signature);
-  return !namesakes?.some(({ holder }) => holder === previous?.holder);
+/** The scalars beside the source that had no namesake beside the old one. */
+function companyOf({ before, record }: Job, { previous }: Need, source: Source): Source[] {
+  const old = before && sourcesOf(before.record).bySignature;
+  const isNew = ({ signature }: Source): boolean =>
+    !old?.get(signature)?.some(({ holder }) => holder === previous?.holder);
+  const siblings = sourcesOf(record).byHolder.get(source.holder) ?? [];
+  return siblings.filter(
+    (other) => other.signature !== source.signature && other.node.children.size === 0 && isNew(other),
+  );
 }
 
 /** `phone` became `phone_number`, and `phone_prefix` came with it. */
@@ -61,26 +72,23 @@ function isOtherPiece({ previous }: Need, source: Source, other: Source): boolea
 }
 
 /** `created_at` became `date_created`, and `date_created_gmt` came with it. */
-function isOtherRendering({ previous }: Need, { name }: Source, other: Source): boolean {
-  const added = other.name.leaf.filter((word) => !name.leaf.includes(word));
-  return (
-    previous !== undefined &&
-    previous.name.spelling !== name.spelling &&
-    name.leaf.every((word) => other.name.leaf.includes(word)) &&
-    added.some((word) => RENDERINGS.has(word) || UNITS.has(word))
-  );
+function isOtherRendering({ previous, target }: Need, { name }: Source, other: Source): boolean {
+  const mayHaveChanged = previous ? previous.name.spelling !== name.spelling : target.nature === 'money';
+  if (!mayHaveChanged || !name.leaf.every((word) => other.name.leaf.includes(word))) return false;
+  const added = other.name.leaf.filter((word) => !name.leaf.includes(word) && word !== 'tax' && word !== 'vat');
+  return added.length > 0 && added.every((word) => RENDERINGS.has(word) || (previous !== undefined && UNITS.has(word)));
 }
 
-/** `unit` or `exponent` beside a bare `value`, and `weight_unit` beside `weight`. */
-function isMeasureOf(need: Need, source: Source, { name: { leaf } }: Source): boolean {
-  const subject = leaf.filter((word) => !MEASURES.has(word) && !isForm(word) && word !== 'currency');
-  if (!MEASURES.has(leaf.findLast((word) => !isForm(word)) ?? '')) return false;
-  if (subject.length > 0) return subject.every((word) => source.name.leaf.includes(word));
-  // A count of items has no unit that could change, and a price is not given in its item's unit.
-  const isOwnObject =
-    source.name.leaf.every(isForm) || source.name.context[0]?.some((word) => source.name.leaf.includes(word));
-  const statesUnit = need.target.name.leaf.some((word) => UNITS.has(word));
-  return leaf.includes('unit') ? Boolean(isOwnObject) || statesUnit || need.previous !== undefined : true;
+/** `weight_unit` beside `weight`, and `unit` or `exponent` beside any number that could change with it. */
+function isMeasureOf({ target, previous }: Need, { name }: Source, other: Source): boolean {
+  if (!MEASURES.has(other.name.leaf.findLast((word) => !isForm(word)) ?? '')) return false;
+  const subject = other.name.leaf.filter((word) => !MEASURES.has(word) && !isForm(word) && word !== 'currency');
+  if (subject.length > 0) return subject.every((word) => name.leaf.includes(word));
+  if (!other.name.leaf.includes('unit')) return true;
+  // In an order line, `unit` is the article's, and changes neither its count nor its price.
+  const hasOwnObject =
+    name.leaf.includes('value') || name.leaf.every((word) => isForm(word) || name.context[0]?.includes(word));
+  return hasOwnObject || (target.nature !== 'money' && (previous !== undefined || unitsOf(target.name).length > 0));
 }
 
 function isMoneyBySynonym(need: Need, { toPrevious, toTarget }: Fit): boolean {

@@ -1,18 +1,17 @@
 import { redactPath } from '../../json/keys.js';
 import { type Choice, isExact } from '../match/choose.js';
+import type { Verdict } from '../match/draft.js';
 import { isEssential, type Job, type Need, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isNative } from '../paths/casts.js';
 import type { Source } from '../paths/sources.js';
 import type { Link } from '../proposal.js';
-import { isQualifier, WRAPPERS } from '../words/lexicon.js';
+import { isForm, isQualifier, WRAPPERS } from '../words/lexicon.js';
 import { signatureOf } from '../words/name.js';
 import { judgeCompany } from './company.js';
 import { confidenceOf, type Finding, finding, GRADE, shown } from './finding.js';
 import { judgeName } from './names.js';
 import { judgePlace } from './place.js';
-
-export type Verdict = Pick<Link, 'confidence' | 'reasons' | 'runnersUp'>;
 
 /**
  * The share of the winner's score from which another candidate is a rival: whatever its name, if its name would
@@ -21,8 +20,6 @@ export type Verdict = Pick<Link, 'confidence' | 'reasons' | 'runnersUp'>;
 const RIVAL_SHARE = { any: 0.95, convincing: 0.75, ofLikely: 0.6 };
 /** The share of a winner's score from which another target has as good a claim to its source. */
 const CLAIM_SHARE = 0.85;
-/** The agreement of names from which a list that has the wanted members needs no more. */
-const LIST_NAMING = 0.6;
 const MAX_RUNNERS_UP = 3;
 
 /** Says how sure it is that the sources chosen for one record are the right ones, and why. */
@@ -46,10 +43,7 @@ export class Judge {
 
   verdict(choice: Choice, fit: Fit): Verdict {
     const { need } = choice;
-    const own = [
-      ...this.#alone(choice, fit),
-      ...(fit.isSamePath || fit.inner ? [] : judgeCompany(this.#job, need, fit)),
-    ];
+    const own = [...this.#alone(choice, fit), ...(fit.inner ? [] : judgeCompany(this.#job, need, fit))];
     const others = choice.fits.filter((other) => other !== fit && !this.isBetterUsed(other));
     const rival = others.find(this.#rivalry(need, fit));
     const claimant = isExact(need, fit) ? undefined : this.#claimant(choice, fit);
@@ -98,14 +92,20 @@ export class Judge {
   }
 
   #rivalry(need: Need, fit: Fit): (other: Fit) => boolean {
-    if (isExact(need, fit)) {
-      // The record lies deeper, and has the same key: the exact path may be its envelope's.
-      return (other) =>
-        other.support > fit.support && isNamesake(need, other) && other.setting.lost.length === 0 && !other.entersList;
-    }
     const standing = (candidate: Fit): number => judgeName(this.#job, need, candidate).confidence;
+    if (isExact(need, fit)) {
+      // The record lies deeper, and has such a key too: the exact path may be its envelope's.
+      return (other) =>
+        other.support > fit.support &&
+        other.setting.lost.length === 0 &&
+        !other.entersList &&
+        standing(other) >= GRADE.likely;
+    }
     const isWeak = standing(fit) <= GRADE.likely;
+    // `title` for `name` says so little that any other new key may be the one.
+    const isVague = isWeak && fit.source.name.leaf.every(isForm) && Boolean(fit.toPrevious?.swaps.length);
     return (other) => {
+      if (isVague && other.isFresh && !other.isSpokenFor && other.source.holder === fit.source.holder) return true;
       const share = other.score / fit.score;
       if (other.support * 2 < fit.support && other.setting.strangers.length > 0) return false;
       if (share >= RIVAL_SHARE.any && (isNamesake(need, other) || !isNamesake(need, fit))) return true;
@@ -143,8 +143,9 @@ function judgeList(need: Need, fit: Fit, [byName, ...byPlace]: readonly Finding[
     opposites !== undefined || isQualified || extra.some(isQualifier) || (toPrevious && missing.some(isQualifier));
   const isAnonymous = source.name.leaf.every((word) => WRAPPERS.has(word));
   const isExpected = isEssential(need) && (need.state === 'unmatched' || isAnonymous);
+  const isNamed = (byName?.confidence ?? 0) >= GRADE.likely || missing.length + extra.length === 0;
   const hasContents = inner !== undefined && inner.links.length > 0;
-  return source.path === '' || (!isOther && fit.isFresh && hasContents && (isExpected || fit.naming >= LIST_NAMING))
+  return source.path === '' || (!isOther && fit.isFresh && hasContents && (isExpected || isNamed))
     ? [finding(isAnonymous ? 'sameThing' : 'likely', 'It is the list whose elements have the fields that are wanted.')]
     : [
         finding(

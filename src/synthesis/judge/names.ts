@@ -2,7 +2,7 @@ import { isEssential, isList, type Job, type Need, natureOfNeed } from '../match
 import type { Fit } from '../match/rank.js';
 import type { Likeness } from '../words/compare.js';
 import { ENTITIES, ID_WORDS, isForm, isQualifier, SUBJECTS, SYNONYMS, TIME_WORDS, UNITS } from '../words/lexicon.js';
-import { headOf, type Name } from '../words/name.js';
+import { allWords, headOf, type Name } from '../words/name.js';
 import type { Nature } from '../words/nature.js';
 import { isVariant } from '../words/spelling.js';
 import { renamedAlike } from './company.js';
@@ -42,7 +42,6 @@ const ACCOUNTS: readonly ((difference: Difference) => string | false)[] = [
   byTopic,
   bySubject,
   byShortening,
-  byLengthening,
   bySiblings,
 ];
 
@@ -137,13 +136,15 @@ function byTopic(difference: Difference): string | false {
   const { job, need, fit, wanted, nature, missing, extra } = difference;
   const topic = job.path === '' || wanted.outer.length === 0 ? job.topic : wanted.outer;
   const words = [...missing, ...extra];
+  const isHandle = words.includes('user') && wanted.leaf.includes('name');
   // A bare `id` or `time` may be the envelope's, unless it took the old source's very place.
   const mayBeEnvelopes =
     missing.length > 0 && fit.source.name.leaf.every(isForm) && (nature === 'id' || nature === 'time');
   return (
     isOneSided(difference) &&
     need.target.name.context.length === 0 &&
-    words.every((word) => topic.includes(word)) &&
+    words.every((word) => topic.includes(word) && (nature !== 'money' || ENTITIES.has(word))) &&
+    !isHandle &&
     (!mayBeEnvelopes || isInPlace(difference)) &&
     'which only says what the record is'
   );
@@ -164,15 +165,16 @@ function bySubject(difference: Difference): string | false {
   );
 }
 
-/** `profile_image_url` became `image_url`. What is left must still say what the value is. */
+/** `profile_image_url` became `image_url`. What is left must still say what the value is, and all that the target does. */
 function byShortening(difference: Difference): string | false {
-  const { fit, nature, missing } = difference;
+  const { need, fit, nature, missing } = difference;
+  const targetWords = [...allWords(need.target.name), ...need.target.described];
   return (
     isOneSided(difference) &&
     missing.length > 0 &&
     isInPlace(difference) &&
     keepsHead(difference) &&
-    !missing.some(isForm) &&
+    !missing.some((word) => isForm(word) || targetWords.includes(word)) &&
     !fit.source.name.leaf.every(isForm) &&
     nature !== 'id' &&
     nature !== 'flag' &&
@@ -180,25 +182,11 @@ function byShortening(difference: Difference): string | false {
   );
 }
 
-/** `speed` became `wind_speed`. Money, ids and flags come in too many kinds for that. */
-function byLengthening(difference: Difference): string | false {
-  const { wanted, nature, extra } = difference;
-  return (
-    isOneSided(difference) &&
-    extra.length > 0 &&
-    isInPlace(difference) &&
-    keepsHead(difference) &&
-    !extra.some((word) => isForm(word) || ENTITIES.has(word)) &&
-    !wanted.leaf.every(isForm) &&
-    (nature === 'text' || nature === 'time' || nature === 'quantity') &&
-    'and it appeared just where the old source vanished'
-  );
-}
-
-/** `build_id` became `job_id` as `build_name` became `job_name`. */
+/** `build_id` became `job_id` as `build_name` became `job_name`. An unrelated word may name another thing. */
 function bySiblings(difference: Difference): string | false {
   const { job, need, fit, missing, extra, swaps } = difference;
   if (!isInPlace(difference) || [...missing, ...extra, ...swaps.flat()].some(isForm)) return false;
+  if (missing.length > 0 && extra.length > 0) return false;
   const count = renamedAlike(job, need, fit.source);
   return count > 0 && `and ${count} of its siblings changed in the same way`;
 }

@@ -1,7 +1,8 @@
 import type { Choice } from '../match/choose.js';
 import { isEssential, type Job, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
-import { BAGS, ENTITIES, isForm, isGeneric, isQualifier, PAST, SUBJECTS } from '../words/lexicon.js';
+import { descend } from '../paths/tree.js';
+import { BAGS, ENTITIES, isForm, isGeneric, isQualifier, PAST, RELATED, SUBJECTS, WRAPPERS } from '../words/lexicon.js';
 import { nameOf } from '../words/name.js';
 import { type Finding, finding, quoted } from './finding.js';
 
@@ -15,7 +16,7 @@ export function judgePlace(job: Job, choice: Choice, fit: Fit): Finding[] {
     !fit.isFresh && finding('tossUp', 'It was there beside the old source, so it may mean something else.'),
     fit.isSpokenFor && finding('guess', 'It has the name of another key that the payload used to have.'),
     isInEnvelope(choice, fit) &&
-      finding('plausible', 'Its siblings lie deeper, so it may belong to the envelope and not to the record.'),
+      finding('plausible', 'Its siblings lie elsewhere, so it may belong to the envelope and not to the record.'),
   ].filter((found) => typeof found === 'object');
 }
 
@@ -34,36 +35,51 @@ function judgeParents(job: Job, choice: Choice, fit: Fit): Finding {
     ...(strangers.length > 0 ? [`under ${say(strangers)}`] : []),
     ...(lost.length > 0 ? [`not under ${say(lost)}`] : []),
   ].join(', ');
-  return isSameOwner(choice, fit, lost)
+  return isSameOwner(job, choice, fit, lost)
     ? finding('sameThing', `It is ${where}${siblings}.`)
     : finding('plausible', `It is ${where}, which may make it something else's.`);
 }
 
 /** Whether the value still belongs to the same thing, although the keys above it differ. */
-function isSameOwner({ need, home }: Choice, { support, setting }: Fit, lost: readonly string[]): boolean {
+function isSameOwner(
+  job: Job,
+  { need, home }: Choice,
+  { source, support, setting }: Fit,
+  lost: readonly string[],
+): boolean {
   const { strangers } = setting;
   const { leaf } = need.previous?.name ?? need.target.name;
   const isHome = support >= QUORUM && support >= (home?.support ?? 0);
   if (strangers.some((word) => PAST.has(word))) return false;
   if (lost.length > 0 && strangers.length > 0) {
-    if ([...lost, ...strangers].some(isQualifier)) return false;
-    return leaf.every(isGeneric) ? support > QUORUM : support > 0;
+    const isRenamed = lost.some((word) => strangers.some((other) => RELATED.get(word)?.has(other)));
+    return isRenamed && ![...lost, ...strangers].some(isQualifier) && support > (leaf.every(isGeneric) ? QUORUM : 0);
   }
   if ([...lost, ...strangers].some(isQualifier) || leaf.every(isForm))
     return isHome && (need.previous !== undefined || lost.length === 0);
   if (support > 0 && (isHome || !strangers.some((word) => ENTITIES.has(word) && !SUBJECTS.has(word)))) return true;
   if (lost.length > 0 && lost.every((word) => SUBJECTS.has(word))) return isEssential(need);
+  // An object that was there before is a thing of its own, and no new home for the record's fields.
+  if (strangers.length > 0 && job.before && descend(job.before.record, source.holder)) return false;
   // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
   const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
   return isTelling && (isEssential(need) || leaf.length > 1);
 }
 
-/** Envelopes have an id, a type and a time of their own. */
+/** Envelopes have an id, a type and a time of their own, around the record or in a `meta` beside it. */
 function isInEnvelope({ need, home }: Choice, { source, support }: Fit): boolean {
-  const isOfEnvelopes =
-    natureOfNeed(need) === 'time' || source.name.leaf.every((word) => isForm(word) && word !== 'text');
-  if (!isOfEnvelopes || home === undefined || home.support < QUORUM || support >= home.support) return false;
-  if (need.target.name.leaf.includes('event') || !home.holder.startsWith(`${source.holder}/`)) return false;
+  const { leaf, context } = source.name;
+  const isOfEnvelopes = natureOfNeed(need) === 'time' || leaf.every((word) => isForm(word) && word !== 'text');
+  if (!isOfEnvelopes || need.target.name.leaf.includes('event') || home === undefined || support >= home.support)
+    return false;
+  if (!home.holder.startsWith(`${source.holder}/`)) {
+    return (
+      support === 0 &&
+      source.holder !== need.previous?.holder &&
+      context.length > 0 &&
+      context.flat().every((word) => WRAPPERS.has(word))
+    );
+  }
   const below = nameOf(home.holder.slice(source.holder.length));
-  return below.context.length > 0 || !below.leaf.every((word) => BAGS.has(word));
+  return home.support >= QUORUM && !(below.context.length === 0 && below.leaf.every((word) => BAGS.has(word)));
 }

@@ -106,8 +106,9 @@ function unnamed(job: Job, need: Need, search: CandidateSearch, moves: Moves): C
 function isWorthGuessing(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   const { naming, inner, opposites, isFresh, isSpokenFor, isSamePath, toPrevious, toTarget, setting, source } = fit;
   if (isSamePath || need.state === 'displaced') return true;
-  const { missing, extra } = toPrevious ?? toTarget;
-  const isSomethingElse = opposites !== undefined || isSpokenFor || [...extra, ...setting.strangers].some(isQualifier);
+  const { missing, extra, swaps } = toPrevious ?? toTarget;
+  const strangers = setting.strangers.filter((word) => !swaps.some(([, other]) => other === word));
+  const isSomethingElse = opposites !== undefined || isSpokenFor || [...extra, ...strangers].some(isQualifier);
   if (need.state === 'emptied') {
     const isBeside = setting.strangers.length === 0 && setting.lost.length === 0;
     return isBeside && missing.length === 0 && !isSomethingElse && naming >= (isFresh ? NAMING.stale : 0.9);

@@ -11,6 +11,8 @@ export interface Draft {
   readonly quality: number;
 }
 
+export type Verdict = Pick<Link, 'confidence' | 'reasons' | 'runnersUp'>;
+
 export const NOTHING: Draft = { fields: [], links: [], unresolved: [], objections: [], quality: 0 };
 
 export function mergeDrafts(drafts: readonly Draft[]): Draft {
@@ -21,4 +23,12 @@ export function mergeDrafts(drafts: readonly Draft[]): Draft {
     objections: drafts.flatMap(({ objections }) => objections),
     quality: drafts.reduce((sum, { quality }) => sum + quality, 0) / Math.max(1, drafts.length),
   };
+}
+
+/** Holds a draft for the verdict's reasons, and puts them on the target's link if it has one. */
+export function doubted(draft: Draft, target: string, verdict: Verdict): Draft {
+  const links = draft.links.map((link) =>
+    link.target === target ? { ...link, ...verdict, confidence: Math.min(link.confidence, verdict.confidence) } : link,
+  );
+  return { ...draft, links, objections: [...draft.objections, ...verdict.reasons] };
 }

@@ -94,5 +94,5 @@ function settle(name: Name, { parent }: PathNode): Name {
   const entry = BY_NEIGHBOUR.get(name.spelling);
   const isSettled =
     entry && [...(parent?.children.keys() ?? [])].some((key) => entry.beside.has(nameOf(`/${key}`).spelling));
-  return isSettled ? { ...name, leaf: entry.means, spelling: entry.means.join('') } : name;
+  return isSettled ? { ...name, leaf: entry.means } : name;
 }

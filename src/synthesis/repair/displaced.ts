@@ -2,8 +2,9 @@ import type { Moves } from '../match/moves.js';
 import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar } from '../paths/tree.js';
-import { isForm, WRAPPERS } from '../words/lexicon.js';
-import { signatureOf } from '../words/name.js';
+import { isForm, RENDERINGS, WRAPPERS } from '../words/lexicon.js';
+import { type Name, signatureOf } from '../words/name.js';
+import { isMeasured } from '../words/nature.js';
 
 // A path that is still there may have a new meaning. These find the new key that may hold the old one.
 
@@ -14,29 +15,48 @@ export function findDouble(job: Job, need: Need, moves: Moves): Source | undefin
   const home = moves.home(need, previous.holder);
   if (home === undefined || !home.holder.startsWith(`${previous.holder}/`)) return undefined;
   const hasLeft = home.support > 1 || (moves.home(need)?.support ?? 0) <= home.support;
-  const signature = signatureOf(previous.name);
-  return hasLeft ? newScalarsIn(job, home.holder).find((source) => source.signature === signature) : undefined;
+  const isOwn = (word: string): boolean => job.topic.includes(word) || need.target.name.leaf.includes(word);
+  const isDouble = (source: Source): boolean => addedWords(previous.name, source)?.every(isOwn) ?? false;
+  return hasLeft ? newScalarsIn(job, home.holder).find(isDouble) : undefined;
 }
 
 /**
- * In an object that has lost keys, a new one that is the old key's name made more exact, by the target's own words or,
- * for an id, by a word for any record: `order_id` or `entity_id` beside `id`.
+ * In an object that has lost keys, a new one that is the old key's name made more exact: `order_id` or `entity_id`
+ * beside `id`, `gross_amount` beside `amount`.
  */
 export function findUsurper(job: Job, need: Need): Source | undefined {
   const { state, previous, target } = need;
-  if ((state !== 'present' && state !== 'retyped') || previous === undefined || job.before === undefined)
+  if (previous === undefined || !(state === 'retyped' || (state === 'present' && hasLostKeys(job, previous.holder))))
     return undefined;
-  const { leaf } = previous.name;
+  const nature = natureOfNeed(need);
   const isMoreExact = (word: string): boolean =>
-    !isForm(word) &&
-    (target.name.leaf.includes(word) || (natureOfNeed(need) === 'id' && WRAPPERS.has(word) && word !== 'event'));
-  const usurper = newScalarsIn(job, previous.holder).find(({ name }) => {
-    const added = name.leaf.filter((word) => !leaf.includes(word));
-    return added.length > 0 && added.every(isMoreExact) && name.leaf.length === leaf.length + added.length;
+    (target.name.leaf.includes(word) && !isForm(word)) ||
+    (nature === 'id' && WRAPPERS.has(word) && word !== 'event') ||
+    (isMeasured(nature) && RENDERINGS.has(word));
+  return newScalarsIn(job, previous.holder).find((source) => {
+    const added = addedWords(previous.name, source) ?? [];
+    return added.length > 0 && added.every(isMoreExact);
   });
-  const siblings = usurper && sourcesOf(job.before.record).byHolder.get(previous.holder);
-  const hasLostKeys = siblings?.some((sibling) => isKey(sibling) && !sourcesOf(job.record).byPath.has(sibling.path));
-  return hasLostKeys || state === 'retyped' ? usurper : undefined;
+}
+
+/** The second step of a rename may leave the old key blank: a new sibling that is the same name, spelt another way. */
+export function findTwin(job: Job, { state, previous }: Need): Source | undefined {
+  if (state !== 'present' || previous === undefined) return undefined;
+  const namesakes = sourcesOf(job.record).bySignature.get(signatureOf(previous.name));
+  return namesakes?.find(
+    (source) => source.holder === previous.holder && source.node.types.includes('STR') && hasAppeared(job, source),
+  );
+}
+
+/** Whether the sender has done more to an object than add to it. */
+export function hasLostKeys({ before, record }: Job, holder: string): boolean {
+  const siblings = (before && sourcesOf(before.record).byHolder.get(holder)) ?? [];
+  return siblings.some((sibling) => isKey(sibling) && !sourcesOf(record).byPath.has(sibling.path));
+}
+
+/** The words that a source's key has beyond the name's, if it has all of those. */
+function addedWords({ leaf }: Name, { name }: Source): string[] | undefined {
+  return leaf.every((word) => name.leaf.includes(word)) ? name.leaf.filter((word) => !leaf.includes(word)) : undefined;
 }
 
 function newScalarsIn(job: Job, holder: string): Source[] {

@@ -2,6 +2,7 @@ import { segmentsOf } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import type { Job, Need, Previous, State } from '../match/need.js';
 import { isNative } from '../paths/casts.js';
+import { sourcesOf } from '../paths/sources.js';
 import { createTarget, type Target } from '../paths/targets.js';
 import { descend, isScalar, isSubtype, type PathNode, trace } from '../paths/tree.js';
 import { holderOf, nameOf } from '../words/name.js';
@@ -33,7 +34,7 @@ function previousOf(pointer: string, oldRecord: PathNode, record: PathNode): Pre
     now: trace(record, pointer),
     path,
     holder: holderOf(path),
-    name: nameOf(path, oldRecord.path),
+    name: sourcesOf(oldRecord).byPath.get(path)?.name ?? nameOf(path, oldRecord.path),
     types: then.outcome === 'found' ? then.last.types : [],
   };
 }
@@ -46,8 +47,13 @@ function stateOf(target: Target, field: Field, { then, now, types }: Previous): 
     return then.last.path === then.path ? 'removed' : 'unfilled';
   }
   const found = now.last.types;
+  if (isEmptyList(now.last) && types.includes('ARR') && !isEmptyList(then.last)) return 'emptied';
   if (types.length > 0 ? isSubtype(found, types) : isReadable(target, field, now.last)) return 'present';
   return found.every(isScalar) && types.every(isScalar) && !field.each ? 'retyped' : 'removed';
+}
+
+function isEmptyList({ types, children }: PathNode): boolean {
+  return types.includes('ARR') && types.length === 1 && children.size === 0;
 }
 
 function depthOf({ last }: Previous['then']): number {

@@ -31,7 +31,7 @@ const levelsByKey = new Map<string, readonly Level[]>();
 export function nameOf(path: string, outerPath = ''): Name {
   const outer = levelsOfPath(outerPath);
   // A bare element of an array has no key of its own, and goes by the array's.
-  const [leaf = outer.at(-1), ...above] = levelsOfPath(path).reverse();
+  const [leaf = outer.at(-1), ...above] = withoutCarrier(levelsOfPath(path).reverse());
   const context = above.map((level) => level.words);
   if (context.length > MAX_LEVELS) context.push([...new Set(context.splice(MAX_LEVELS).flat())]);
   return {
@@ -63,6 +63,16 @@ export function holderOf(path: string): string {
     .slice(0, Math.max(0, segments.findLastIndex(isNamed)))
     .map((segment) => `/${segment}`)
     .join('');
+}
+
+/** `/price/value` is the price. */
+function withoutCarrier(levels: Level[]): Level[] {
+  const [last, parent, ...above] = levels;
+  if (last?.spelling !== 'value' || parent === undefined) return levels;
+  return [
+    { words: [...new Set([...parent.words, ...last.words])], spelling: parent.spelling + last.spelling },
+    ...above,
+  ];
 }
 
 function isNamed(segment: string): boolean {
