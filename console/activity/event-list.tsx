@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { AuditEvent } from '../../src/engine/events.js';
+import { stringify } from '../../src/json/json.js';
 import type { Page } from '../../src/json/page.js';
 import { LIVE, useResource } from '../lib/resource.js';
 import { here, navigate, useQuery, withQuery } from '../lib/router.js';
@@ -42,10 +43,22 @@ export function AuditTrail({ subject }: { subject?: string }): VNode {
   );
 }
 
+/** Neighbours that say the same, such as the holds behind one rule, count as one. */
+function runsOf(events: readonly AuditEvent[]): { event: AuditEvent; times: number }[] {
+  const runs: { event: AuditEvent; times: number; gist: string }[] = [];
+  for (const event of events) {
+    const gist = stringify([event.type, event.subject, event.data]);
+    const last = runs.at(-1);
+    if (last?.gist === gist) last.times++;
+    else runs.push({ event, times: 1, gist });
+  }
+  return runs;
+}
+
 export function EventList({ events }: { events: readonly AuditEvent[] }): VNode {
   return (
     <ul class="rows">
-      {events.map((event) => {
+      {runsOf(events).map(({ event, times }) => {
         const { title, tone, detail, href } = describe(event);
         const { actor, scope } = event.data;
         return (
@@ -70,6 +83,7 @@ export function EventList({ events }: { events: readonly AuditEvent[] }): VNode 
                 </p>
               )}
             </div>
+            {times > 1 && <span class="chip">{times} times</span>}
             <Time at={event.time} />
           </li>
         );

@@ -85,7 +85,7 @@ function Explorer({ projects }: { projects: readonly ProjectView[] }): VNode {
           type="search"
           defaultValue={query.q}
           aria-label="Search journeys"
-          placeholder="An order number, e-mail address, trace id or any other id"
+          placeholder="Any id: an order number, an e-mail address, a trace id"
           autocomplete="off"
         />
         <button type="submit" class="button">

@@ -1,3 +1,5 @@
+import type { Problem } from '../../src/json/error.js';
+
 const UNITS = [
   ['d', 86_400_000],
   ['h', 3_600_000],
@@ -52,9 +54,18 @@ export function fullTime(time: string): string {
   return moments.format(new Date(time));
 }
 
-/** A long id by its prefix and its end, which is where ids of one kind differ. */
+/** A generated rule id by its first digits, as git does with commits. */
 export function shortId(id: string): string {
-  return id.replace(/^([a-z]+_)[0-9a-f]{12,}([0-9a-f]{8})$/, '$1…$2');
+  return id.replace(/^(rule_[0-9a-f]{8})[0-9a-f]{12}$/, '$1');
+}
+
+/** A problem's message follows its path, unless it is a sentence that names its own place. */
+export function placeOf({ path, message }: Problem): string {
+  return /^\p{Lu}/u.test(message) ? '' : path;
+}
+
+export function problemText(problem: Problem): string {
+  return `${placeOf(problem)} ${problem.message}`.trim();
 }
 
 export function sum(values: readonly number[]): number {

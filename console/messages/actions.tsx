@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RehearsalView } from '../../src/server/api/message-views.js';
 import { api } from '../lib/api.js';
-import { count, plural } from '../lib/format.js';
+import { count, plural, problemText } from '../lib/format.js';
 import { useResource, useTrial } from '../lib/resource.js';
 import { withQuery } from '../lib/router.js';
 import { Confirm } from '../ui/dialog.js';
@@ -23,9 +23,9 @@ const REHEARSED = 50;
 
 /** A filter ends at the moment that the dialog opens, so what arrives later is not swept along unseen. */
 function useFrozen(selection: Props['selection']): Filter | { ids: string[] } {
-  return useState<Filter | { ids: string[] }>(() =>
-    typeof selection === 'string' ? { ids: [selection] } : { until: new Date().toISOString(), ...selection },
-  )[0];
+  const [until] = useState(() => new Date().toISOString());
+  if (typeof selection === 'string') return { ids: [selection] };
+  return { until, ...selection };
 }
 
 export function ReplayDialog({ selection, onClose }: Props): VNode {
@@ -56,8 +56,9 @@ export function ReplayDialog({ selection, onClose }: Props): VNode {
 function Rehearsals({ total, items }: { total: number; items: readonly RehearsalView[] }): VNode {
   const groups = new Map<string, { first: RehearsalView; size: number }>();
   for (const item of items) {
-    const key = `${item.after.status} ${fateOf(item)}`;
-    groups.set(key, { first: item, size: (groups.get(key)?.size ?? 0) + 1 });
+    const { status, errors } = item.after;
+    const key = `${status} ${errors[0]?.path ?? fateOf(item)}`;
+    groups.set(key, { first: groups.get(key)?.first ?? item, size: (groups.get(key)?.size ?? 0) + 1 });
   }
   return (
     <>
@@ -70,7 +71,10 @@ function Rehearsals({ total, items }: { total: number; items: readonly Rehearsal
           <li key={key}>
             <strong>{count(size)}</strong>
             <Badge word={first.after.status} />
-            <span class="grow muted">{fateOf(first)}</span>
+            <span class="grow muted">
+              {size > 1 && first.after.errors.length > 0 && 'Such as: '}
+              {fateOf(first)}
+            </span>
           </li>
         ))}
       </ul>
@@ -80,7 +84,7 @@ function Rehearsals({ total, items }: { total: number; items: readonly Rehearsal
 
 function fateOf({ after, changed, to }: RehearsalView): string {
   const [error] = after.errors;
-  if (after.status !== 'translated') return error ? `${error.path} ${error.message}` : 'Not sent';
+  if (after.status !== 'translated') return error ? problemText(error) : 'Not sent';
   return `Sent to ${to.join(', ')} ${changed ? 'as a new delivery' : 'again, under the same webhook-id'}`;
 }
 

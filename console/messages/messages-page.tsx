@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { OUTCOMES } from '../../src/gateway/message.js';
 import type { Page } from '../../src/json/page.js';
 import type { MessageView } from '../../src/server/api/message-views.js';
-import { plural, shortId } from '../lib/format.js';
+import { plural, problemText, shortId } from '../lib/format.js';
 import { LIVE, useResource } from '../lib/resource.js';
 import { here, navigate, path, useQuery, withQuery } from '../lib/router.js';
 import { useSources } from '../overview/use-overview.js';
@@ -34,7 +34,7 @@ const COLUMNS: Column<MessageView>[] = [
     ),
   },
   { title: 'Contract', class: 'extra', cell: ({ contract }) => <span class="clip muted">{contract}</span> },
-  { title: 'Id', class: 'extra', cell: ({ id }) => <code class="muted">{shortId(id)}</code> },
+  { title: 'Id', class: 'extra', cell: ({ id }) => <code class="clip muted">{id}</code> },
   { title: 'Received', class: 'number', cell: ({ receivedAt }) => <Time at={receivedAt} /> },
 ];
 
@@ -110,13 +110,16 @@ export function MessagesPage(): VNode {
   );
 }
 
-function titleOf({ event, line, rows, fileName, senderId }: MessageView): string {
+function titleOf({ event, line, rows, fileName }: MessageView): string | null {
   if (line !== null) return `Line ${line}`;
-  return fileName ?? event ?? (rows === null ? (senderId ?? 'Payload') : 'File');
+  return fileName ?? event ?? (rows === null ? null : 'File');
 }
 
-function noteOn({ errors: [error], reason, deliveries }: MessageView): string {
+function noteOn({ status, errors: [error], reason, rows, deliveries }: MessageView): string {
   if (reason) return reason;
-  if (error) return `${error.path} ${error.message}`;
+  if (error) return problemText(error).replace(/^Line \d+, /, '');
+  if (rows !== null) return plural(rows, 'row');
+  if (status === 'held') return 'waits for review';
+  if (status === 'ignored') return 'matches no route';
   return deliveries.length > 0 ? `to ${[...new Set(deliveries.map(({ destination }) => destination))].join(', ')}` : '';
 }

@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import type { Overview } from '../../src/server/api/overview.js';
 import { plural } from '../lib/format.js';
 import { path, withQuery } from '../lib/router.js';
-import { useWaitingRules } from '../review/rule-list.js';
+import { headlineOf, useWaitingRules } from '../review/rule-list.js';
 import { Card, useFirst } from '../ui/layout.js';
-import { Notice } from '../ui/states.js';
+import { Notice, Skeleton } from '../ui/states.js';
 import { Time, type Tone } from '../ui/text.js';
 
 interface Task {
@@ -21,13 +21,17 @@ const STUCK_MS = 60_000;
 
 /** What needs a person now. */
 export function Attention({ overview }: { overview: Overview }): VNode {
-  const rules = new Set(useWaitingRules().data?.items.map(({ id }) => id));
-  const tasks = [...destinationTasks(overview), ...messageTasks(overview, rules)];
-  const [shown, more] = useFirst(tasks, 8);
+  const waitingRules = useWaitingRules();
+  const rules = new Map(waitingRules.data?.items.map((rule) => [rule.id, headlineOf(rule)]));
+  const tasks = [...destinationTasks(overview), ...messageTasks(overview, rules)].sort(
+    (a, b) => Number(b.verb === 'Review') - Number(a.verb === 'Review'),
+  );
+  const [shown, more] = useFirst(tasks, 6);
+  if (!waitingRules.data && !waitingRules.error) return <Skeleton />;
   if (tasks.length === 0) return <Notice tone="good" title="Nothing needs a person right now." />;
   return (
     <Card title="Needs a person">
-      <ul class="rows">
+      <ul class="rows tasks">
         {shown.map(({ tone, title, detail, since, verb, href }) => (
           <li key={href}>
             <span class={`dot ${tone}`} />
@@ -69,12 +73,13 @@ function destinationTasks({ destinations }: Overview): Task[] {
   });
 }
 
-/** One task for each rule under review, and one for each source's other messages of one status. Reviews come first. */
-function messageTasks({ waiting }: Overview, reviewable: ReadonlySet<string>): Task[] {
+/** One task for each rule under review, and one for each source's other messages of one status.  */
+function messageTasks({ waiting }: Overview, headlines: ReadonlyMap<string, string>): Task[] {
   const tasks = new Map<string, { task: Task; total: number }>();
   for (const { status, source, contract, rule, count, oldestAt } of waiting) {
     if (status === 'received' && Date.now() - Date.parse(oldestAt) < STUCK_MS) continue;
-    const isReview = rule !== null && status !== 'received' && reviewable.has(rule);
+    const headline = status === 'received' ? undefined : headlines.get(rule ?? '');
+    const isReview = rule !== null && headline !== undefined;
     const href = isReview ? path`/review/${rule}` : withQuery('/messages', { status, source, contract });
     const earlier = tasks.get(href);
     const total = count + (earlier?.total ?? 0);
@@ -82,13 +87,13 @@ function messageTasks({ waiting }: Overview, reviewable: ReadonlySet<string>): T
     const task: Task = {
       tone: state === 'quarantined' ? 'bad' : 'warn',
       title: `${plural(total, 'message')} ${state}`,
-      detail: contract ? `${source} → ${contract}` : source,
+      detail: [contract ? `${source} → ${contract}` : source, headline].filter(Boolean).join(' · '),
       since: earlier?.task.since ?? oldestAt,
       verb: isReview ? 'Review' : 'Inspect',
       href,
     };
     tasks.set(href, { task, total });
   }
-  const rank = ({ verb }: Task): number => (verb === 'Review' ? 0 : 1);
-  return [...tasks.values()].map(({ task }) => task).sort((a, b) => rank(a) - rank(b));
+
+  return [...tasks.values()].map(({ task }) => task);
 }

@@ -17,6 +17,7 @@ const TIME_FORMATS = [
   'DD.MM.YYYY',
   'MM/DD/YYYY',
 ];
+const CODES_AT_ONCE = 6;
 const TIME_PARTS = [
   ['from', 'Time in'],
   ['to', 'Time out'],
@@ -87,7 +88,7 @@ export function CodesEditor({
   function add(): void {
     const values = (review.preview.data?.items ?? []).map(({ payload }) => sampleAt(payload, source) ?? null);
     const seen = new Set(values.filter((value) => typeof value !== 'object').map(String));
-    const fresh = [...seen].filter((code) => !pairs.some(([known]) => known === code));
+    const fresh = [...seen].filter((code) => !pairs.some(([known]) => known === code)).slice(0, CODES_AT_ONCE);
     update([...pairs, ...(fresh.length > 0 ? fresh : ['']).map((code): Pair => [code, ''])]);
   }
 

@@ -76,7 +76,7 @@ function verdictOf({ rule, fields, preview: { data, error, isCurrent } }: Review
   if (!isCurrent) return ['quiet', 'Trying the rule…'];
   if (error || !data) return ['bad', faultOf(error, fields)];
   const { tried, failed } = data.totals;
-  const kind = rule.waiting > 0 ? 'held' : 'recent';
+  const kind = rule.waiting === 0 ? 'recent' : isWaiting(rule) ? 'held' : 'quarantined';
   const others =
     rule.waiting > tried ? ` The other ${count(rule.waiting - tried)} are checked as they are released.` : '';
   if (tried === 0) return ['quiet', 'There is no message to try it on.'];

@@ -2,8 +2,9 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { Transition } from '../../src/engine/rules/rule.js';
 import type { Field } from '../../src/mapping/fields.js';
 import type { RuleDetailView } from '../../src/server/api/rules-views.js';
+import { plural } from '../lib/format.js';
 import { Card, useFirst } from '../ui/layout.js';
-import { CopyButton, Path, RuleLink, Time, toneOf } from '../ui/text.js';
+import { CopyButton, Path, Prose, RuleLink, Time, toneOf } from '../ui/text.js';
 
 const VERBS = { active: 'Activated', retired: 'Retired', shadow: 'Moved to shadow', proposed: 'Moved to proposed' };
 
@@ -49,6 +50,7 @@ function withRuleLinks(text: string): ComponentChildren {
 /** The rule that this one came from, and for a person's rule, each field that they changed. */
 function Origin({ rule: { previous, provenance, diff, objections } }: { rule: RuleDetailView }): VNode {
   const isHuman = provenance.method === 'human';
+  const notes = provenance.notes.filter((note) => !objections.includes(note));
   const [changes, more] = useFirst(isHuman && previous ? diff.fields : [], 5);
   return (
     <>
@@ -63,12 +65,16 @@ function Origin({ rule: { previous, provenance, diff, objections } }: { rule: Ru
         </small>
       ))}
       {more}
-      {provenance.notes
-        .filter((note) => !objections.includes(note))
-        .slice(0, 10)
-        .map((note, index) => (
-          <small key={index}>{note}</small>
-        ))}
+      {notes.length > 0 && (
+        <details open={isHuman}>
+          <summary>{plural(notes.length, 'note')}</summary>
+          {notes.map((note, index) => (
+            <small key={index}>
+              <Prose text={note} />
+            </small>
+          ))}
+        </details>
+      )}
     </>
   );
 }

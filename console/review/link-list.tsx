@@ -20,7 +20,7 @@ export function LinkList({ review }: { review: Review }): VNode {
   const links = useMemo(() => new Map(rule.links.map((link) => [link.target, link])), [rule]);
   // Judged once, by the rule as it came, so that no row moves while it is being edited.
   const [notable] = useState(() => notableTargets(review, links));
-  const errors = new Map(sample?.errors.toReversed().map(({ path, message }) => [asShapePath(path), message]));
+  const errors = new Map(sample?.errors.toReversed().map((error) => [asShapePath(error.path), error]));
 
   const wanted = filter.trim().toLowerCase();
   const matching = slots.filter(({ target, source }) => `${target} ${source ?? ''}`.toLowerCase().includes(wanted));

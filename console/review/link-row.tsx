@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
+import type { Problem } from '../../src/json/error.js';
 import type { Json } from '../../src/json/json.js';
 import type { Field } from '../../src/mapping/fields.js';
 import type { Link } from '../../src/synthesis/proposal.js';
-import { percent, plural } from '../lib/format.js';
+import { percent, plural, problemText } from '../lib/format.js';
 import { Icon } from '../ui/icon.js';
 import { Value } from '../ui/json-view.js';
-import { Badge, Path, toneOf } from '../ui/text.js';
+import { Badge, Path, Prose, toneOf } from '../ui/text.js';
 import { FieldEditor } from './field-editor.js';
 import { type Slot, sampleAt } from './links.js';
 import { chooseSource } from './source-picker.js';
@@ -17,7 +18,7 @@ interface Props {
   slot: Slot;
   link?: Link;
   /** What is wrong with this target in the sample's output. */
-  error?: string;
+  error?: Problem;
   isNotable: boolean;
   isOpen: boolean;
   onToggle(): void;
@@ -61,7 +62,14 @@ export function LinkRow({ review, slot, link, error, isNotable, isOpen, onToggle
         </div>
         <div class="verdict">
           {word && <Badge word={word} tone={word === 'missing' ? 'bad' : isEdited ? toneOf(word) : 'warn'} />}
-          {isGuess && link?.source != null && <span title="Confidence">{percent(link.confidence)}</span>}
+          {isGuess && link?.source != null && (
+            <span
+              title="Confidence"
+              class={link.confidence < review.contract.policy.threshold ? 'doubt bad' : undefined}
+            >
+              {percent(link.confidence)}
+            </span>
+          )}
           <button
             ref={toggle}
             type="button"
@@ -76,9 +84,9 @@ export function LinkRow({ review, slot, link, error, isNotable, isOpen, onToggle
           </button>
         </div>
       </div>
-      {error && <p class="link-note error">The output {error}</p>}
+      {error && <p class="link-note error">{problemText(error)}</p>}
       {link && (isNotable || isOpen) && <Reasons review={review} slot={slot} link={link} />}
-      {isOpen && <FieldEditor review={review} slot={slot} link={link} />}
+      {isOpen && <FieldEditor key={review.undone} review={review} slot={slot} link={link} />}
     </li>
   );
 }
@@ -109,7 +117,6 @@ function conversionsOf(field: Field | undefined): string[] {
 
 /** Where the link came from, why it was proposed, and the other candidates, each a click away. */
 function Reasons({ review, slot, link }: { review: Review; slot: Slot; link: Link }): VNode {
-  const isEdited = review.edited.has(slot.target);
   const original = review.original.get(slot.target);
   const isRerouted = slot.source !== original?.source;
   const proposed = isRerouted && link.source !== null ? [{ source: link.source, confidence: link.confidence }] : [];
@@ -124,7 +131,7 @@ function Reasons({ review, slot, link }: { review: Review; slot: Slot; link: Lin
             Was <Path path={link.previous} />.{' '}
           </>
         )}
-        {!(isEdited && isRerouted) && link.reasons.join(' ')}
+        {!isRerouted && <Prose text={link.reasons.join(' ')} />}
       </p>
       {others.length > 0 && (
         <p class="inline">

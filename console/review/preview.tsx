@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { shortId } from '../lib/format.js';
+
 import { path } from '../lib/router.js';
 import { Icon } from '../ui/icon.js';
 import { JsonView, type Marks } from '../ui/json-view.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded, Notice, Problems } from '../ui/states.js';
 import type { Tone } from '../ui/text.js';
+import { isWaiting } from './decision.js';
 import { asShapePath } from './links.js';
 import type { Review } from './use-review.js';
 
@@ -27,7 +28,7 @@ export function Preview({ review }: { review: Review }): VNode {
               )}
               <div class="preview" aria-busy={!preview.isCurrent || preview.error !== undefined}>
                 <section aria-label="Payload">
-                  <h3>{rule.waiting > 0 ? 'Held payload' : 'Recent payload'}</h3>
+                  <h3>{isWaiting(rule) ? 'Held payload' : 'Payload'}</h3>
                   <JsonView value={sample.payload} marks={payloadMarks} />
                 </section>
                 <section aria-label="Output">
@@ -56,9 +57,7 @@ function Stepper({ review: { preview, sample, show } }: { review: Review }): VNo
   const step = (by: number): void => show((items.at((index + by) % items.length) ?? sample).id);
   return (
     <>
-      <a class="mono extra" href={path`/messages/${sample.id}`}>
-        {shortId(sample.id)}
-      </a>
+      <a href={path`/messages/${sample.id}`}>Open the message</a>
       <button
         type="button"
         class="icon-button"

@@ -8,7 +8,7 @@ import { path, withQuery } from '../lib/router.js';
 import { Opener } from '../ui/dialog.js';
 import { Heading, useFirst } from '../ui/layout.js';
 import { Loaded, Notice } from '../ui/states.js';
-import { Badge, ContractLink, Time } from '../ui/text.js';
+import { Badge, ContractLink, Prose, Time } from '../ui/text.js';
 import { Decision, isWaiting, RetireDialog } from './decision.js';
 import { History } from './history.js';
 import { LinkList } from './link-list.js';
@@ -84,7 +84,9 @@ function Objections({ objections }: { objections: readonly string[] }): VNode | 
     <Notice tone="warn" title="Why it waits">
       <ul>
         {shown.map((objection, index) => (
-          <li key={index}>{objection}</li>
+          <li key={index}>
+            <Prose text={objection} />
+          </li>
         ))}
       </ul>
       {more}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { RuleDetailView } from '../../src/server/api/rules-views.js';
 import type { Marker, Shape } from '../../src/shape/shape.js';
-import { count, plural } from '../lib/format.js';
+import { plural } from '../lib/format.js';
 import { Card, useFirst } from '../ui/layout.js';
 import { Path, toneOf } from '../ui/text.js';
 
@@ -42,9 +42,7 @@ export function ShapeChange({ rule: { shape, previous, diff, links } }: { rule: 
     changes.length > 12 ? changes.toSorted((a, b) => Number(read.has(b.path)) - Number(read.has(a.path))) : changes,
     12,
   );
-  const tally = previous
-    ? `${count(changes.length)} of ${plural(shape.length - 1, 'path')}`
-    : plural(changes.length, 'path');
+  const tally = plural(changes.length, 'path');
   return (
     <Card title={previous ? 'Structural change' : 'Structure'} aside={<span class="muted">{tally}</span>}>
       {changes.length === 0 ? (

@@ -38,7 +38,8 @@ export function chooseSource(path: string, slot: Slot, { rule, original }: Revie
   const offered = typeWords(rule.shape.find((entry) => entry.path === path)?.types ?? []);
   // Never `integer`, which rounds: that is for the reviewer to choose.
   const casts: readonly (string | undefined)[] = ['string', 'number', 'boolean'];
-  if (others.length > 0 || !casts.includes(wanted) || field?.time || field?.enum) return { from };
+  if (others.length > 0 || !casts.includes(wanted) || field?.time || field?.enum || field?.cast === 'integer')
+    return { from };
   return { from, cast: from === proposed?.from ? proposed.cast : offered === wanted ? undefined : (wanted as Cast) };
 }
 

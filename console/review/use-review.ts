@@ -18,6 +18,8 @@ export interface Review {
   readonly preview: Trial<PreviewView>;
   /** The tried message that is on the screen. */
   readonly sample?: PreviewItemView;
+  /** How often the edits were undone. An editor starts afresh each time. */
+  readonly undone: number;
   show(message: string): void;
   edit(slot: Slot, changes: Partial<Field>): void;
   undoEdits(): void;
@@ -33,6 +35,7 @@ const drafts = new Map<string, Field[]>();
 
 export function useReview(rule: RuleDetailView, contract: ContractView): Review {
   const [draft, setDraft] = useState(drafts.get(rule.id));
+  const [undone, setUndone] = useState(0);
   const [shown, show] = useState<string>();
   // A rule's fields never change, though each reload of the rule brings new objects.
   const [own] = useState(rule.fields);
@@ -64,6 +67,7 @@ export function useReview(rule: RuleDetailView, contract: ContractView): Review 
     edited,
     preview,
     sample: items.find(({ id }) => id === shown) ?? items[0],
+    undone,
     show,
     edit(slot, changes) {
       drafts.set(rule.id, editField(drafts.get(rule.id) ?? own, slot, changes));
@@ -72,6 +76,7 @@ export function useReview(rule: RuleDetailView, contract: ContractView): Review 
     undoEdits() {
       drafts.delete(rule.id);
       setDraft(undefined);
+      setUndone(undone + 1);
     },
   };
 }

@@ -1,6 +1,7 @@
 // What a view shows while it loads, when it has nothing, and when it fails.
 import type { ComponentChildren, VNode } from 'preact';
 import { DriftgateError, type Problem } from '../../src/json/error.js';
+import { placeOf } from '../lib/format.js';
 import { type Resource, refresh } from '../lib/resource.js';
 import { Icon } from './icon.js';
 import { useFirst } from './layout.js';
@@ -78,9 +79,9 @@ export function Problems({ problems }: { problems: readonly Problem[] }): VNode 
   return (
     <>
       <ul>
-        {shown.map(({ path, message }, index) => (
+        {shown.map((problem, index) => (
           <li key={index}>
-            {path && <code>{path}</code>} {message}
+            <code>{placeOf(problem)}</code> {problem.message}
           </li>
         ))}
       </ul>

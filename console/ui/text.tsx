@@ -45,6 +45,14 @@ export function Path({ path }: { path: string }): VNode {
   );
 }
 
+/** One of the engine's sentences, with its paths and its `quoted` names set as code. */
+export function Prose({ text }: { text: string }): VNode {
+  const parts = text.split(/(`[^`]+`|(?<=^| )\/\S*[^\s.,:;])/);
+  return (
+    <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part.replace(/^`(.*)`$/, '$1')}</code> : part))}</>
+  );
+}
+
 export function RuleLink({ id }: { id: string }): VNode {
   return (
     <a class="mono" href={path`/review/${id}`} title={id}>
