@@ -18,4 +18,5 @@ export type { Page } from './json/page.js';
 export type { Field } from './mapping/fields.js';
 export { type Fingerprint, type FingerprintOptions, fingerprint } from './shape/fingerprint.js';
 export type { Shape } from './shape/shape.js';
+export { openRuleStore, type RuleStoreSettings } from './store/rules/open.js';
 export type { Link } from './synthesis/proposal.js';

@@ -16,7 +16,7 @@ interface ScopeData {
   revision: number;
   profile?: Profile;
   readonly bindings: Map<string, Binding>;
-  readonly claims: Set<string>;
+  readonly claims: Map<string, { readonly expiresAt: number }>;
 }
 
 const KEPT_EVENTS = 10_000;
@@ -31,7 +31,7 @@ export function createMemoryStore(): RuleStore {
 
   function at({ contract, scope }: Place): ScopeData {
     const key = JSON.stringify([contract, scope]);
-    const data = scopes.get(key) ?? { revision: 0, bindings: new Map(), claims: new Set() };
+    const data = scopes.get(key) ?? { revision: 0, bindings: new Map(), claims: new Map() };
     scopes.set(key, data);
     return data;
   }
@@ -76,7 +76,8 @@ export function createMemoryStore(): RuleStore {
 
     async list({ states, limit, cursor, ...where }) {
       const all = newestFirst(where);
-      const rest = all.slice(all.findIndex(({ rule }) => rule.id === cursor) + 1);
+      const start = all.findIndex(({ rule }) => rule.id === cursor) + 1;
+      const rest = cursor !== undefined && start === 0 ? [] : all.slice(start);
       const wanted = rest.filter(({ rule }) => states?.includes(rule.state) ?? true);
       return toPage(wanted, limit, ({ rule }) => rule.id);
     },
@@ -96,11 +97,14 @@ export function createMemoryStore(): RuleStore {
       return true;
     },
 
-    async claim(place, fingerprint) {
+    async claim(place, fingerprint, ttlMs) {
       const { claims } = at(place);
-      if (claims.has(fingerprint)) return undefined;
-      claims.add(fingerprint);
-      return async () => void claims.delete(fingerprint);
+      if ((claims.get(fingerprint)?.expiresAt ?? 0) > Date.now()) return undefined;
+      const claim = { expiresAt: Date.now() + ttlMs };
+      claims.set(fingerprint, claim);
+      return async () => {
+        if (claims.get(fingerprint) === claim) claims.delete(fingerprint);
+      };
     },
 
     loadProfile: async (place) => structuredClone(at(place).profile),

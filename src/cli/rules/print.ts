@@ -2,6 +2,7 @@ import { flatten } from '../../engine/rules/mappings.js';
 import { stringify } from '../../json/json.js';
 import type { Field } from '../../mapping/fields.js';
 import type { PreviewView, RuleChangeView, RuleDetailView, RuleView } from '../../server/api/rules-views.js';
+import { invocation } from '../shared/invocation.js';
 import { print, printTable } from '../shared/output.js';
 
 const SHOWN_PATHS = 30;
@@ -45,10 +46,11 @@ export function printDetail(rule: RuleDetailView): void {
     history.map(({ at, to, actor, reason }) => `${at}  ${to} by ${actor}${reason ? `: ${reason}` : ''}`),
   );
   if (state !== 'shadow' && state !== 'proposed') return;
+  const rules = `${invocation()} rules`;
   section('Next', [
-    `Approve:  driftgate rules activate ${id}`,
-    `Correct:  driftgate rules show ${id} --document > rule.json`,
-    `          driftgate rules add rule.json --replaces ${id} --preview`,
+    `Approve:  ${rules} activate ${id}`,
+    `Correct:  ${rules} show ${id} --document > rule.json`,
+    `          ${rules} add rule.json --replaces ${id} --preview`,
   ]);
 }
 

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DriftgateError, describeError } from '../../json/error.js';
 import { verifyAnswer } from '../../synthesis/model-answer.js';
 import type { Arrival } from '../resolution/arrival.js';
-import { type Draft, isMapTable, type Suggestion } from '../resolution/draft.js';
-import { type Question, type Resolved, resolve } from '../resolution/resolve.js';
+import { type Draft, isMapTable } from '../resolution/draft.js';
+import { type Question, type Resolved, type ResolveOptions, resolve } from '../resolution/resolve.js';
 import { isWaiting } from '../rules/rule.js';
 import type { Delay } from '../runtime/drift-limits.js';
 import type { Scope } from '../runtime/scope.js';
@@ -73,7 +73,7 @@ export class Consultant {
       if (!('draft' in question)) return question;
       const delay = scope.shared.limits.startSynthesis(scope.place, question.view.rules.filter(isWaiting).length);
       if (delay) return delay;
-      const answer = { suggestion: await this.#suggest(scope, question), basis: question.draft.stored.basis };
+      const answer = await this.#answer(scope, question.draft);
       if (this.#closing.signal.aborted) return CLOSING;
       return await resolve(scope, arrival, { answer });
     } finally {
@@ -82,21 +82,22 @@ export class Consultant {
   }
 
   /** A model that fails leaves the deterministic proposal, with a note of why. */
-  async #suggest({ shared }: Scope, { draft, view }: Question): Promise<Suggestion> {
-    const { proposal } = draft;
+  async #answer({ shared: { contract, policy } }: Scope, draft: Draft): Promise<ResolveOptions['answer']> {
     const { shape } = draft.stored.rule;
-    const { schema } = shared.contract;
-    const open = openTargets(proposal, shared.policy.threshold);
     const asked = `A model was asked. Key names redacted from its request: ${countRedacted(shape)}.`;
+    const request = requestFor(shape, contract.schema, draft.proposal, openTargets(draft.proposal, policy.threshold));
     try {
-      const fields = verifyAnswer(await this.#ask(requestFor(shape, schema, proposal, open)), shape, schema);
-      const repaired = view.rules.find(({ rule }) => rule.id === proposal.basedOn)?.rule.fields ?? [];
-      const merged = mergeAnswer(proposal, fields, open, repaired);
-      if (merged) return { proposal: merged, model: this.#synthesizer.name ?? 'custom', notes: [asked] };
-      return { proposal, notes: [asked, 'The model filled none of the open targets.'] };
+      const fields = verifyAnswer(await this.#ask(request), shape, contract.schema);
+      return (proposal, view) => {
+        const repaired = view.rules.find(({ rule }) => rule.id === proposal.basedOn)?.rule.fields ?? [];
+        const merged = mergeAnswer(proposal, fields, openTargets(proposal, policy.threshold), repaired);
+        if (merged) return { proposal: merged, model: this.#synthesizer.name ?? 'custom', notes: [asked] };
+        return { proposal, notes: [asked, 'The model filled none of the open targets.'] };
+      };
     } catch (error) {
       const { code, message } = describeError(error);
-      return { proposal, notes: [asked, code === 'internal_error' ? `The model failed. ${message}` : message] };
+      const notes = [asked, code === 'internal_error' ? `The model failed. ${message}` : message];
+      return (proposal) => ({ proposal, notes });
     }
   }
 

@@ -1,5 +1,6 @@
 import { formatOf } from '../../formats/media-type.js';
 import { type Payload, readPayload } from '../../formats/payload.js';
+import { DriftgateError } from '../../json/error.js';
 import type { Field } from '../../mapping/fields.js';
 import type { Fingerprint } from '../../shape/fingerprint.js';
 import type { Sample } from '../result.js';
@@ -28,6 +29,12 @@ export function readArrival(
   limits: ReadLimits,
   fields?: readonly Field[],
 ): Arrival | Promise<Arrival> {
+  if (!isSample(sample)) {
+    throw new DriftgateError(
+      'invalid_input',
+      'Give the payload as it arrived: { body, mediaType }, with a string or bytes as body.',
+    );
+  }
   const format = sample.payload?.format ?? formatOf(sample.mediaType);
   if (TABLE_FORMATS.has(format)) return readTableArrival(scope, sample, limits, fields);
 
@@ -38,6 +45,11 @@ export function readArrival(
   const { maxBytes, maxDepth } = limits;
   const payload = known ?? readPayload(sample.body, sample.mediaType, { maxBytes, maxDepth, singletons });
   return { payload, fingerprint: recognizer.identify(payload.value), unnamed: sample.unnamed ?? false };
+}
+
+/** A web framework hands out a parsed body, which is the usual mistake. */
+function isSample({ body, mediaType }: Sample): boolean {
+  return (typeof body === 'string' || ArrayBuffer.isView(body)) && typeof mediaType === 'string';
 }
 
 async function readTableArrival(

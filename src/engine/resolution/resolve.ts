@@ -1,3 +1,4 @@
+import type { Proposal } from '../../synthesis/proposal.js';
 import type { AuditEvent } from '../events.js';
 import type { Resolution } from '../result.js';
 import { isWaiting, type StoredRule } from '../rules/rule.js';
@@ -7,7 +8,7 @@ import type { Delay } from '../runtime/drift-limits.js';
 import type { Bound, Scope, View } from '../runtime/scope.js';
 import { judge } from './activation.js';
 import type { Arrival } from './arrival.js';
-import type { Draft, Suggestion } from './draft.js';
+import { type Draft, type Suggestion, suggest } from './draft.js';
 import { type Absorber, basisOf } from './known-rules.js';
 import { plan } from './plan.js';
 
@@ -25,8 +26,8 @@ export interface Question {
 export interface ResolveOptions {
   /** Whether a model should be asked before this draft is stored. */
   readonly wantsModel?: (draft: Draft) => boolean;
-  /** What came of asking. It counts only while the rules that it was made from are the known ones. */
-  readonly answer?: { readonly suggestion: Suggestion; readonly basis: string | undefined };
+  /** Puts a model's answer into a proposal. That is made anew, as the rules may have changed while it was asked. */
+  readonly answer?: (proposal: Proposal, view: View) => Suggestion;
 }
 
 /** Selects the rule for a payload, and stores what that takes (SHIPRTCL 7.1 to 7.3). */
@@ -68,7 +69,7 @@ async function tryResolve(
     return stored && hit(scope, view, arrival, stored);
   }
   const isFlood = scope.shared.limits.isFlood(scope.place, arrival.fingerprint.id);
-  const suggestion = answer && answer.basis === basisOf(view.rules) ? answer.suggestion : undefined;
+  const suggestion = answer?.(suggest(scope, view, arrival).proposal, view);
   const next = plan(scope, view, arrival, suggestion);
 
   if (next.step === 'reject') return { bound: scope.prepare(view, next.stored), resolution: 'absorbed' };

@@ -6,10 +6,12 @@ import { engineEvent } from '../rules/rule-events.js';
 import type { RuleStore } from '../rules/rule-store.js';
 import type { EventLog } from './event-log.js';
 
-// Every output is looked at while the profile is young or traffic is light. The stride is prime, so that it does
-// not fall in step with a sender's batches.
+// Every output is looked at while the profile is young or traffic is light. The strides are prime, so that they
+// do not fall in step with a sender's batches.
 const ALL_OF_THE_FIRST = 1000;
 const STRIDE = 31;
+const WELL_KNOWN = 10_000;
+const WELL_KNOWN_STRIDE = 251;
 const LIGHT_TRAFFIC_GAP_MS = 10;
 
 const SAVE_DELAY_MS = 2000;
@@ -39,7 +41,8 @@ export class Monitor {
   see(ruleId: string, output: JsonObject): number {
     const count = ++this.#delivered;
     const now = Date.now();
-    if (count <= ALL_OF_THE_FIRST || count % STRIDE === 0 || now >= this.#nextLook) {
+    const stride = count > WELL_KNOWN ? WELL_KNOWN_STRIDE : STRIDE;
+    if (count <= ALL_OF_THE_FIRST || count % stride === 0 || now >= this.#nextLook) {
       this.#nextLook = now + LIGHT_TRAFFIC_GAP_MS;
       for (const { target, message } of this.#watch.see(output)) this.#alert(ruleId, target, message);
       // A profile that cannot be saved now is saved after the next look.

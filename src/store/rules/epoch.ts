@@ -4,12 +4,13 @@ import type { Database } from '../database/database.js';
 // An advisory lock is granted in order. With `for share` on the row, overlapping readers could starve a rule change.
 const EPOCH_LOCK = 0x65706f63;
 
-/** With `lock`, in a transaction, no rule changes until that transaction ends. On SQLite none can anyway. */
-export async function readEpoch<Tables>(database: Database<Tables>, { lock = false } = {}): Promise<number> {
-  if (lock && database.kind === 'postgres') {
-    await sql`select pg_advisory_xact_lock_shared(${EPOCH_LOCK})`.execute(database.sql);
-  }
-  const { rows } = await sql<{ epoch: number }>`select epoch from rule_epoch`.execute(database.sql);
+export const EPOCH = sql<number>`(select epoch from rule_epoch)`;
+
+/** On PostgreSQL, keeps any rule from changing until the transaction ends. */
+export const HOLD_EPOCH = sql`select pg_advisory_xact_lock_shared(${EPOCH_LOCK})`;
+
+export async function readEpoch<Tables>(database: Database<Tables>): Promise<number> {
+  const { rows } = await sql<{ epoch: number }>`select ${EPOCH} as epoch`.execute(database.sql);
   return rows[0]?.epoch ?? 0;
 }
 
