@@ -14,6 +14,8 @@ type Translate = (body: string) => string | Promise<string>;
 
 const ROUNDS = 150;
 const BYTES_A_ROUND = 1_000_000;
+// The engine looks more closely at the first payloads of a scope. This measures it once it has settled.
+const WARM_UP = 10_000;
 const KNOWN_SHAPES = 100;
 const mediaType = 'application/json';
 
@@ -39,7 +41,9 @@ async function driftgate(name: string, bodies: readonly string[]): Promise<Trans
   const engine = await createEngine({ contracts: [contract], policy: { newShapesPerMinute: bodies.length } });
   const sample = { body: bodies[0] as string, mediaType };
   await engine.addRule(contract.id, { sample, fields: readInput(`${name}.fields.json`), actor: 'bench' });
-  for (const body of bodies) await engine.process(contract.id, { body, mediaType });
+  for (let index = 0; index < WARM_UP; index++) {
+    await engine.process(contract.id, { body: bodies[index % bodies.length] as string, mediaType });
+  }
   return async (body) => {
     const { status, resolution, output } = await engine.process(contract.id, { body, mediaType });
     assert(status === 'translated' && resolution === 'hit');

@@ -6,6 +6,8 @@ import { endOfString, isEscaped, readJsonCarefully } from './json-reader.js';
 const LONG_TEXT = 2 ** 20;
 const QUOTE = 0x22;
 const SPACE = 0x20;
+// Inside `for...in`, V8 answers this at no cost, which it does not do for `Object.hasOwn`.
+const isOwn = Object.prototype.hasOwnProperty;
 
 /**
  * Parses with `JSON.parse`, which keeps the last of two equal keys and accepts any depth and 1e999. Two cheap counts
@@ -32,6 +34,7 @@ function countMembers(value: Json, levelsLeft: number): number {
     for (const element of value) count += countMembers(element, levelsLeft - 1);
   } else {
     for (const key in value) {
+      if (!isOwn.call(value, key)) continue;
       const member = value[key] as Json;
       count += typeof member === 'string' ? 1 : 1 + countMembers(member, levelsLeft - 1);
     }

@@ -32,6 +32,15 @@ describe('JSON (3.1)', () => {
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
+  test('refuses a duplicate key also when a library has added to Object.prototype', () => {
+    Object.prototype.added = 1;
+    try {
+      expect(errorOf(() => json('{"a":1,"a":2}')).code).toBe('duplicate_key');
+    } finally {
+      delete Object.prototype.added;
+    }
+  });
+
   test('refuses exactly the texts that JSON.parse refuses', () => {
     const piece = fc.constantFrom(...'[ ] { } , : "a" " \\ 1 0 - . e true nul'.split(' '), ' ', '\u00a0', '\0');
     const property = fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {

@@ -29,6 +29,7 @@ export function compileReader(pointer: string): (scope: Json) => Json | undefine
 export function compileWriter(pointer: string): (output: JsonObject, value: Json) => void {
   const parents = keysOf(pointer);
   const key = parents.pop() ?? '';
+  if (parents.length === 0) return (output, value) => setOwn(output, key, value);
   return (output, value) => {
     let object = output;
     for (const parent of parents) object = objectAt(object, parent);

@@ -63,7 +63,7 @@ export class PathTrie {
     this.#pathCount = 0;
     this.#totalPathLength = 0;
     this.#visit(value, this.#root, 0);
-    this.#visited.length = this.#pathCount;
+    if (this.#visited.length > this.#pathCount) this.#visited.length = this.#pathCount;
     return this.#visited;
   }
 
