@@ -7,6 +7,8 @@ export interface Database<Tables = unknown> {
   readonly sql: Kysely<Tables>;
   /** For lists and reports, which must not hold up the writes. */
   readonly reader: Kysely<Tables>;
+  /** Runs the steps in order, all or none, and gives each one's rows. On SQLite, callers share a commit. */
+  commit(steps: readonly Step[]): Promise<unknown[][]>;
   /** The database's clock, in Unix milliseconds. */
   readonly now: RawBuilder<number>;
   /** Column types. Times are `bigint` Unix milliseconds and flags are `integer` on both databases. */
@@ -19,6 +21,12 @@ export interface Database<Tables = unknown> {
   signal(topic: string): void;
   onSignal(listener: (topic: string) => void): void;
   close(): Promise<void>;
+}
+
+/** A compiled statement, with the parameters of each time that it runs. */
+export interface Step {
+  readonly sql: string;
+  readonly runs: readonly (readonly unknown[])[];
 }
 
 /** The same database, typed with the tables of one part of the store. */

@@ -1,6 +1,6 @@
-import { Kysely, PostgresDialect, sql } from 'kysely';
+import { CompiledQuery, Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
-import type { Database } from './database.js';
+import type { Database, Step } from './database.js';
 import { PostgresSignals } from './postgres-signals.js';
 
 export interface PostgresOptions {
@@ -44,6 +44,7 @@ export function openPostgres(url: string, options: PostgresOptions = {}): Databa
     kind: 'postgres',
     sql: writer,
     reader,
+    commit: (steps) => (steps.length === 1 ? run(writer, steps) : writer.transaction().execute((db) => run(db, steps))),
     now: sql<number>`(extract(epoch from statement_timestamp()) * 1000)::bigint`,
     types: { bytes: sql`bytea`, key: sql`text collate "C"` },
     signal: (topic) => signals.send(topic),
@@ -52,6 +53,17 @@ export function openPostgres(url: string, options: PostgresOptions = {}): Databa
       await Promise.all([signals.close(), reader.destroy(), writer.destroy()]);
     },
   };
+}
+
+async function run(db: Kysely<unknown>, steps: readonly Step[]): Promise<unknown[][]> {
+  const results: unknown[][] = [];
+  for (const step of steps) {
+    const answers = [];
+    for (const parameters of step.runs)
+      answers.push(await db.executeQuery(CompiledQuery.raw(step.sql, [...parameters])));
+    results.push(answers.flatMap(({ rows }) => rows));
+  }
+  return results;
 }
 
 async function onConnect(client: pg.ClientBase): Promise<void> {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { CompiledQuery, type DatabaseConnection, type Driver, type QueryResult } from 'kysely';
-import type { Request, Response, ThreadOptions } from './sqlite-thread.js';
+import type { Step } from './database.js';
+import type { Request, Response, Result, ThreadOptions } from './sqlite-thread.js';
 
 // A thread runs only JavaScript. This path reaches the built file from both src/ and dist/.
 const THREAD = new URL('../../../dist/store/database/sqlite-thread.js', import.meta.url);
@@ -16,8 +17,16 @@ export class SqliteThreadDriver implements Driver {
     this.#connection = new ThreadConnection(options);
   }
 
-  async init(): Promise<void> {
-    this.#connection.start();
+  async init(): Promise<void> {}
+
+  /** A whole transaction in one message, so that the connection is never held while the event loop is busy. */
+  async commit(steps: readonly Step[]): Promise<unknown[][]> {
+    await this.acquireConnection();
+    try {
+      return (await this.#connection.ask({ steps })).rows as unknown[][];
+    } finally {
+      await this.releaseConnection();
+    }
   }
 
   async acquireConnection(): Promise<DatabaseConnection> {
@@ -55,34 +64,41 @@ class ThreadConnection implements DatabaseConnection {
   readonly options: ThreadOptions;
   readonly #answers: ((response: Response) => void)[] = [];
   #thread: Worker | undefined;
+  #closed = false;
 
   constructor(options: ThreadOptions) {
     this.options = options;
   }
 
-  start(): void {
-    // No `execArgv`: flags such as `--input-type` are valid for the host process and fatal for a thread.
-    this.#thread = new Worker(THREAD, { workerData: this.options, execArgv: [] });
-    this.#thread.on('message', (response: Response) => this.#answers.shift()?.(response));
-  }
-
   async stop(): Promise<void> {
     const thread = this.#thread;
     this.#thread = undefined;
+    this.#closed = true;
     thread?.postMessage('close' satisfies Request);
     if (thread) await once(thread, 'exit');
   }
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    const thread = this.#thread;
-    if (!thread) throw new Error('The database is closed.');
-    thread.postMessage({ sql, parameters } satisfies Request);
+    const { rows, changes } = await this.ask({ sql, parameters });
+    return { rows: rows as Row[], numAffectedRows: BigInt(changes ?? rows.length) };
+  }
+
+  async ask(request: Request): Promise<Result> {
+    if (this.#closed) throw new Error('The database is closed.');
+    this.#thread ??= this.#start();
+    this.#thread.postMessage(request);
     const response = await new Promise<Response>((resolve) => this.#answers.push(resolve));
     if ('error' in response) throw Object.assign(new Error(response.error.message), { code: response.error.code });
-    return { rows: response.rows as Row[], numAffectedRows: BigInt(response.changes ?? response.rows.length) };
+    return response;
   }
 
   streamQuery(): never {
     throw new Error('This driver does not stream. Read in pages.');
+  }
+
+  #start(): Worker {
+    // No `execArgv`: flags such as `--input-type` are valid for the host process and fatal for a thread.
+    const thread = new Worker(THREAD, { workerData: this.options, execArgv: [] });
+    return thread.on('message', (response: Response) => this.#answers.shift()?.(response));
   }
 }

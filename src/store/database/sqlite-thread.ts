@@ -2,13 +2,16 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
+import type { Step } from './database.js';
 
 export interface ThreadOptions {
   readonly file: string;
   readonly readonly: boolean;
 }
-export type Request = { readonly sql: string; readonly parameters: readonly unknown[] } | 'close';
-export type Response = { rows: unknown[]; changes?: number } | { error: { code?: string; message: string } };
+export type Request =
+  { readonly sql: string; readonly parameters: readonly unknown[] } | { readonly steps: readonly Step[] } | 'close';
+export type Result = { rows: unknown[]; changes?: number };
+export type Response = Result | { error: { code?: string; message: string } };
 
 const { file, readonly } = workerData as ThreadOptions;
 const statements = new LRUCache<string, Sqlite.Statement>({
@@ -39,13 +42,37 @@ function run(sql: string, parameters: readonly unknown[]): Response {
     begun = false;
     return { rows: [] };
   }
-  const statement = statements.get(sql) ?? connection.prepare(sql);
-  statements.set(sql, statement);
+  const statement = prepare(connection, sql);
   const response = statement.reader
     ? { rows: statement.all(parameters) }
     : { rows: [], changes: statement.run(parameters).changes };
   begun = connection.inTransaction;
   return response;
+}
+
+function commit(steps: readonly Step[]): Response {
+  connection ??= connect();
+  const opened = connection;
+  const runStep = ({ sql, runs }: Step): unknown[] => {
+    const statement = prepare(opened, sql);
+    if (statement.reader) return runs.flatMap((parameters) => statement.all(parameters));
+    for (const parameters of runs) statement.run(parameters);
+    return [];
+  };
+  prepare(opened, 'begin immediate').run();
+  try {
+    const rows = steps.map(runStep);
+    prepare(opened, 'commit').run();
+    return { rows };
+  } finally {
+    if (opened.inTransaction) opened.exec('rollback');
+  }
+}
+
+function prepare(opened: Sqlite.Database, sql: string): Sqlite.Statement {
+  const statement = statements.get(sql) ?? opened.prepare(sql);
+  statements.set(sql, statement);
+  return statement;
 }
 
 parentPort?.on('message', (request: Request) => {
@@ -55,7 +82,7 @@ parentPort?.on('message', (request: Request) => {
     return;
   }
   try {
-    parentPort?.postMessage(run(request.sql, request.parameters));
+    parentPort?.postMessage('steps' in request ? commit(request.steps) : run(request.sql, request.parameters));
   } catch (error) {
     const { code, message } = error as { code?: string; message: string };
     parentPort?.postMessage({ error: { code, message } } satisfies Response);

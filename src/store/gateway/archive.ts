@@ -7,7 +7,7 @@ import type { Database } from '../database/database.js';
 import { DELIVERED, matching } from './filter.js';
 import type { Tables } from './schema.js';
 import { openJson, openParcel } from './sealing.js';
-import { AT_ONCE, groupBy, idsOf } from './work.js';
+import { AT_ONCE, idsOf } from './work.js';
 
 const ROWS_PER_COMMIT = 1000;
 const DELIVERY_COLUMNS = ['id', 'message_id', 'destination', 'status', 'attempts', 'due_at', 'lease'] as const;
@@ -43,8 +43,8 @@ export class SqlArchive implements Archive {
       .where('message_id', 'in', idsOf(rows))
       .orderBy('id')
       .execute();
-    const groups = groupBy(deliveries.map(toDelivery), ({ messageId }) => messageId);
-    const byMessage = new Map(groups.map((group) => [group[0].messageId, group]));
+    const byMessage = new Map(rows.map(({ id }): [string, Delivery[]] => [id, []]));
+    for (const row of deliveries) byMessage.get(row.message_id)?.push(toDelivery(row));
     return toPage(
       rows.map((row) => this.#toMessage(row, byMessage.get(row.id) ?? [])),
       limit,

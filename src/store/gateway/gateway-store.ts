@@ -4,8 +4,8 @@ import type { Keyring } from '../../keyring/keyring.js';
 import { type Database, withTables } from '../database/database.js';
 import { storedSecret } from '../database/encryption.js';
 import { SqlArchive } from './archive.js';
-import { SqlInbox } from './inbox.js';
-import { SqlOutbox } from './outbox.js';
+import { createInbox } from './inbox.js';
+import { createOutbox } from './outbox.js';
 import { createReports } from './reports.js';
 import type { Tables } from './schema.js';
 import { AT_ONCE } from './work.js';
@@ -16,8 +16,8 @@ export async function openGatewayStore(untyped: Database, keyring: Keyring): Pro
   if (database.kind === 'sqlite') await freeLeases(database);
 
   return {
-    inbox: new SqlInbox(database, keyring),
-    outbox: new SqlOutbox(database, keyring),
+    inbox: createInbox(database, keyring),
+    outbox: createOutbox(database, keyring),
     archive: new SqlArchive(database, keyring),
     reports: createReports(untyped),
     secret: await storedSecret(untyped, keyring, 'message-identity'),

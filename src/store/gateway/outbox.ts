@@ -1,69 +1,69 @@
 import { sql } from 'kysely';
 import { newId } from '../../gateway/ids.js';
-import type { ClaimLimits, DeliveryJob, DeliveryResult, Outbox } from '../../gateway/store.js';
+import type { DeliveryJob, Outbox } from '../../gateway/store.js';
 import type { Keyring } from '../../keyring/keyring.js';
 import type { Database } from '../database/database.js';
+import { forEachRow } from '../database/steps.js';
 import type { Tables } from './schema.js';
 import { openParcel } from './sealing.js';
-import { AT_ONCE, claimRows, dueAfter, groupBy } from './work.js';
+import { AT_ONCE, claimRows } from './work.js';
 
 type ClaimedRow = Omit<DeliveryJob, 'lease' | 'open'> & { parcel: Uint8Array };
 
-export class SqlOutbox implements Outbox {
-  readonly #database: Database<Tables>;
-  readonly #keyring: Keyring;
+const JOB = sql`id, message_id as "messageId", size, attempts, failures, parcel`;
+const RESULT = { id: 'text', lease: 'text', status: 'text', failures: 'bigint', retryAfterMs: 'bigint' } as const;
+const ATTEMPT = {
+  id: 'text',
+  lease: 'text',
+  startedAt: 'bigint',
+  durationMs: 'bigint',
+  httpStatus: 'bigint',
+  error: 'text',
+} as const;
 
-  constructor(database: Database<Tables>, keyring: Keyring) {
-    this.#database = database;
-    this.#keyring = keyring;
-  }
+export function createOutbox(database: Database<Tables>, keyring: Keyring): Outbox {
+  const conclude = forEachRow(
+    database,
+    RESULT,
+    (row, from) => sql`
+      update deliveries set status = ${row.status}, failures = ${row.failures}, attempts = attempts + 1,
+        due_at = ${database.now} + ${row.retryAfterMs}, lease = null ${from}
+      where deliveries.id = ${row.id} and deliveries.lease = ${row.lease}`,
+  );
+  // An attempt is recorded even when its lease was lost: the destination did get that request.
+  const record = forEachRow(
+    database,
+    ATTEMPT,
+    (row, from) => sql`
+      insert into attempts (delivery_id, lease, started_at, duration_ms, http_status, error)
+      select ${row.id}, ${row.lease}, ${row.startedAt}, ${row.durationMs}, ${row.httpStatus}, ${row.error} ${from}
+      where true on conflict do nothing`,
+  );
 
-  async claim(destination: string, limits: ClaimLimits, order: 'oldest' | 'newest'): Promise<DeliveryJob[]> {
-    const lease = newId('lease');
-    const rows = await claimRows<ClaimedRow>(this.#database, {
-      table: 'deliveries',
-      lease,
-      limits,
-      order,
+  return {
+    async claim(destination, limits, order) {
+      const lease = newId('lease');
       // The newest is the last that nobody has tried: a retry that is due would otherwise stand before it.
-      where: sql`and destination = ${destination} ${order === 'newest' ? sql`and due_at = ${AT_ONCE}` : sql``}`,
-      returning: sql`id, message_id as "messageId", size, attempts, failures, parcel`,
-    });
-    return rows.map(({ parcel, ...job }) => ({ ...job, lease, open: () => openParcel(this.#keyring, parcel) }));
-  }
+      const where = sql`and destination = ${destination} ${order === 'newest' ? sql`and due_at = ${AT_ONCE}` : sql``}`;
+      const rows = await claimRows<ClaimedRow>(database, {
+        table: 'deliveries',
+        lease,
+        limits,
+        order,
+        where,
+        returning: JOB,
+      });
+      return rows.map(({ id, messageId, size, attempts, failures, parcel }) => {
+        return { id, messageId, size, attempts, failures, lease, open: () => openParcel(keyring, parcel) };
+      });
+    },
 
-  async settle(results: readonly DeliveryResult[]): Promise<void> {
-    const attempts = results.map(({ job, attempt }) => ({
-      delivery_id: job.id,
-      lease: job.lease,
-      started_at: attempt.startedAt,
-      duration_ms: attempt.durationMs,
-      http_status: attempt.httpStatus ?? null,
-      error: attempt.error ?? null,
-    }));
-    const alike = groupBy(
-      results,
-      ({ job, status, failures, retryAfterMs }) => `${job.lease} ${status} ${failures} ${retryAfterMs}`,
-    );
-
-    await this.#database.sql.transaction().execute(async (transaction) => {
-      for (const group of alike) {
-        const [{ job, status, failures, retryAfterMs }] = group;
-        const ids = group.map((result) => result.job.id);
-        const dueAt = dueAfter(this.#database, retryAfterMs);
-        await transaction
-          .updateTable('deliveries')
-          .set({ status, failures, attempts: sql`attempts + 1`, due_at: dueAt, lease: null })
-          .where('id', 'in', ids)
-          .where('lease', '=', job.lease)
-          .execute();
-      }
-      // An attempt is recorded even when its lease was lost: the destination did get that request.
-      await transaction
-        .insertInto('attempts')
-        .values(attempts)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    });
-  }
+    async settle(results) {
+      const rows = results.map(({ job: { id, lease }, status, failures, retryAfterMs, attempt }) => {
+        const { startedAt, durationMs, httpStatus, error } = attempt;
+        return { id, lease, status, failures, retryAfterMs, startedAt, durationMs, httpStatus, error };
+      });
+      await database.commit([conclude(rows), record(rows)]);
+    },
+  };
 }

@@ -1,0 +1,122 @@
+// How messages come in. Each statement carries its own conditions, so a batch is one commit with no answer in between.
+import { type RawBuilder, sql } from 'kysely';
+import type { Inbox, NewMessage, NewRow } from '../../gateway/store.js';
+import type { Keyring } from '../../keyring/keyring.js';
+import type { Database } from '../database/database.js';
+import { forEachRow, type RowOf } from '../database/steps.js';
+import type { Tables } from './schema.js';
+import { sealJson } from './sealing.js';
+import { AT_ONCE, WHEN_IDLE } from './work.js';
+
+const IDENTITY = { hash: 'text', id: 'text', expiresAt: 'bigint' } as const;
+const BODY = { id: 'text', body: 'bytea', original: 'bytea' } as const;
+const MESSAGE = {
+  id: 'text',
+  hash: 'text',
+  source: 'text',
+  receivedAt: 'bigint',
+  size: 'bigint',
+  dueAt: 'bigint',
+  envelope: 'bytea',
+} as const;
+
+export function createArrivals(database: Database<Tables>, keyring: Keyring): Pick<Inbox, 'accept' | 'addRows'> {
+  const expired = sql`identities.expires_at <= ${database.now}`;
+  const claimIdentities = forEachRow(
+    database,
+    IDENTITY,
+    (row, from) => sql`
+      insert into identities (hash, message_id, expires_at) select ${row.hash}, ${row.id}, ${row.expiresAt} ${from}
+      where true on conflict (hash) do update set
+        message_id = case when ${expired} then excluded.message_id else identities.message_id end,
+        expires_at = case when ${expired} then excluded.expires_at else identities.expires_at end
+      returning hash, message_id as owner`,
+  );
+  const insertMessages = forEachRow(
+    database,
+    MESSAGE,
+    (row, from) => sql`
+      ${insertMessage(row, from)} where (select message_id from identities where hash = ${row.hash}) = ${row.id}`,
+  );
+  const insertNewRows = forEachRow(
+    database,
+    MESSAGE,
+    (row, from) => sql`
+      ${insertMessage(row, from)} where true on conflict do nothing`,
+  );
+  const insertBodies = forEachRow(
+    database,
+    BODY,
+    (row, from) => sql`
+      insert into message_bodies (id, body, original) select ${row.id}, ${row.body}, ${row.original} ${from}
+      where exists (select 1 from messages where id = ${row.id})
+      on conflict do nothing`,
+  );
+  const replaceMessages = forEachRow(
+    database,
+    MESSAGE,
+    (row, from) => sql`
+      update messages set status = 'received', due_at = ${row.dueAt}, lease = null, postponed = 0,
+        replays = replays + 1, size = ${row.size}, envelope = ${row.envelope} ${from}
+      where messages.id = ${row.id} and status in ('received', 'held', 'quarantined', 'ignored')`,
+  );
+  const replaceBodies = forEachRow(
+    database,
+    BODY,
+    (row, from) => sql`
+      update message_bodies set body = ${row.body} ${from}
+      where message_bodies.id = ${row.id} and (select status from messages where id = ${row.id}) = 'received'`,
+  );
+
+  function seal(
+    { id, source, receivedAt, content }: NewRow,
+    dueAt: number,
+    hash?: string,
+  ): RowOf<typeof MESSAGE & typeof BODY> {
+    const { envelope, body, original } = content;
+    const sealed = {
+      envelope: sealJson(keyring, envelope),
+      body: keyring.seal(body),
+      original: original && keyring.seal(original),
+    };
+    return { id, hash, source, receivedAt, dueAt, size: body.byteLength, ...sealed };
+  }
+
+  return {
+    async accept(messages) {
+      const rows = messages.map((message) => seal(message, AT_ONCE, message.identity.hash));
+      const [claimed] = await database.commit([
+        claimIdentities(identitiesOf(messages)),
+        insertMessages(rows),
+        insertBodies(rows),
+      ]);
+      const owners = new Map((claimed as { hash: string; owner: string }[]).map(({ hash, owner }) => [hash, owner]));
+      return messages.map(({ id, identity }) => {
+        const owner = owners.get(identity.hash) ?? id;
+        return { id: owner, duplicate: owner !== id };
+      });
+    },
+
+    async addRows(added, again) {
+      const rows = added.map((row) => seal(row, WHEN_IDLE));
+      const replacements = again ? [replaceMessages(rows), replaceBodies(rows)] : [];
+      await database.commit([...replacements, insertNewRows(rows), insertBodies(rows)]);
+    },
+  };
+}
+
+function insertMessage(
+  row: Record<keyof typeof MESSAGE, RawBuilder<unknown>>,
+  from: RawBuilder<unknown>,
+): RawBuilder<unknown> {
+  return sql`insert into messages (id, source, status, received_at, size, due_at, envelope)
+    select ${row.id}, ${row.source}, 'received', ${row.receivedAt}, ${row.size}, ${row.dueAt}, ${row.envelope} ${from}`;
+}
+
+/** Each identity with its first message. Sorted, so that nodes which get the same retries lock them in one order. */
+function identitiesOf(messages: readonly NewMessage[]): RowOf<typeof IDENTITY>[] {
+  const firsts = new Map(messages.toReversed().map((message) => [message.identity.hash, message]));
+  return [...firsts.values()]
+    .map(({ id, receivedAt, identity }) => ({ hash: identity.hash, id, expiresAt: receivedAt + identity.windowMs }))
+    .sort((a, b) => (a.hash < b.hash ? -1 : 1));
+}
