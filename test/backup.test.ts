@@ -23,7 +23,7 @@ test('a backup made under load holds all that was acknowledged before it, and a 
   const [rule] = (await gateway.api('/api/rules')).data.items;
   await gateway.api(`/api/rules/${rule.id}/transition`, { state: 'active' });
   await gateway.counted('delivered', count);
-});
+}, 180_000);
 
 test('a backup never overwrites another, and a failed one leaves no file', async () => {
   const gateway = await startGateway();

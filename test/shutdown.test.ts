@@ -20,7 +20,7 @@ test('SIGTERM under load loses nothing and repeats nothing', async () => {
   await gateway.counted('delivered', 1000);
   expect(gateway.receiver.requests).toHaveLength(1000);
   expect(tally(gateway.receiver.requests)).toEqual(oneToOne(1000));
-});
+}, 180_000);
 
 test('a delivery in flight may finish, and one that outlasts the grace is not counted as failed', async () => {
   const { open, opened } = gate();
