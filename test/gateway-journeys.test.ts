@@ -70,6 +70,13 @@ describeEachDatabase((create) => {
     for (const id of [ORDER.email, message.id]) expect((await journeyOf(id, 4)).journeyId).toBe(journey.journeyId);
   });
 
+  test('ends the journey of a message that is discarded', async () => {
+    const { gateway, journeyOf } = await start({ config: REVIEW });
+    const { id } = await gateway.sendUntil('held', ORDER);
+    await gateway.api(`/api/messages/${id}/discard`, { reason: 'A test order.' });
+    expect(await journeyOf(id, 3)).toMatchObject({ status: 'failed', steps: [RECEIVED, HELD, 'failed: discarded'] });
+  });
+
   test('a receiver with the SDK continues the journey, so one search gives one timeline', async () => {
     const { gateway, journeyOf } = await start();
     const { data } = await gateway.api('/api/keys', SCOPE);

@@ -57,3 +57,19 @@ test('describes its routes in OpenAPI', async () => {
     ]),
   );
 });
+
+test('masks a secret that a rule has renamed, in a message and in a dry run, until it is revealed', async () => {
+  const gateway = await startGateway();
+  const payload = { id: 'a', amount: 1, password: 'hunter2' };
+  const fields = [
+    { to: '/id', from: '/password' },
+    { to: '/amount', from: '/amount' },
+  ];
+  const sample = { body: JSON.stringify(payload), mediaType: 'application/json' };
+  await gateway.api('/api/rules', { contract: 'orders.v1', scope: 'shop', sample, fields });
+  const { id, output } = await gateway.sendUntil('delivered', payload);
+
+  expect(output).toEqual({ id: '[MASKED]', amount: 1 });
+  expect((await gateway.api(`/api/messages/${id}/replay`, { dryRun: true })).text).not.toContain('hunter2');
+  expect((await gateway.api(`/api/messages/${id}/reveal`, {})).data.output.id).toBe('hunter2');
+});

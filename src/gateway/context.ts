@@ -2,6 +2,7 @@ import type { EventEmitter } from 'node:events';
 import type { Engine } from '../engine/engine.js';
 import type { Validator } from '../engine/runtime/trial.js';
 import type { Json } from '../json/json.js';
+import type { Field } from '../mapping/fields.js';
 import type { Audit } from './audit.js';
 import type { Destination } from './delivery/destination.js';
 import type { JourneyLink, Message, Parcel } from './message.js';
@@ -17,6 +18,8 @@ export interface Translation {
   readonly route?: Route;
   readonly input?: Json;
   readonly output?: Json;
+  /** Of the rule that made the output, which in a preview may not be stored. */
+  readonly fields?: readonly Field[];
   readonly journey?: JourneyLink;
 }
 

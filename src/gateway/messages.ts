@@ -3,11 +3,12 @@ import { rowSample } from '../engine/rows.js';
 import { DriftgateError, describeError } from '../json/error.js';
 import type { Json, JsonObject } from '../json/json.js';
 import type { Page, Paging } from '../json/page.js';
+import type { Field } from '../mapping/fields.js';
 import type { Context, Translation } from './context.js';
 import { type Examination, examine } from './files/examine.js';
 import { rowOfContent } from './files/row-content.js';
 import type { Attempt, Content, Delivery, JourneyLink, Message, Parcel, Verdict } from './message.js';
-import { SUPERSEDES_HEADER } from './parcel.js';
+import { RULE_HEADER, SUPERSEDES_HEADER } from './parcel.js';
 import { isFile, sourceOf } from './route.js';
 import type { MessageFilter } from './store.js';
 import { journeyOf, readStored, translate } from './translate.js';
@@ -17,9 +18,13 @@ export interface MessageDetail extends Message {
   readonly payload?: Json;
   /** What was last sent, or for a held message what its rule would send. */
   readonly output?: Json;
+  /** The fields of each rule that may have made the output. */
+  readonly fields: readonly Field[];
   readonly deliveries: readonly (Delivery & { readonly supersedes?: string; readonly history: readonly Attempt[] })[];
   readonly journey?: Omit<JourneyLink, 'entity'>;
 }
+
+type Preview = Pick<Translation, 'settlement' | 'output' | 'fields'>;
 
 const ROWS_SHOWN = 100;
 
@@ -30,6 +35,8 @@ export interface Rehearsal {
   readonly after: Verdict & { readonly output?: Json; readonly to: readonly string[] };
   /** Whether a destination would get a `webhook-id` that it has not seen. */
   readonly changed: boolean;
+  /** The fields of each rule that may have made either output. */
+  readonly fields: readonly Field[];
 }
 
 /** What a person can see of stored messages, and do to them. */
@@ -82,12 +89,14 @@ export class Messages {
     const parcels = await store.archive.parcels(id);
     const source = sources.get(message.source);
     const journey = journeyOf(this.#context, message, message.envelope);
+    const last = parcels.at(-1)?.parcel;
+    const preview = message.status === 'held' ? await this.#preview(message, content) : undefined;
     const payload = readable(() => readStored(source, content).exact());
     return {
       ...message,
       payload: isFile(sources, message) && Array.isArray(payload) ? payload.slice(0, ROWS_SHOWN) : payload,
-      output:
-        message.status === 'held' ? (await this.#preview(message, content)).output : outputOf(parcels.at(-1)?.parcel),
+      output: preview ? preview.output : outputOf(last),
+      fields: await this.#fieldsOf(last, preview),
       deliveries: await Promise.all(
         parcels.map(async ({ parcel, ...delivery }) => ({
           ...delivery,
@@ -119,7 +128,8 @@ export class Messages {
     const page = await this.list({ ...query, ...replayable(query) });
     const items: Rehearsal[] = [];
     for (const message of page.items) {
-      const { settlement, output } = await this.#preview(message, await this.content(message.id));
+      const preview = await this.#preview(message, await this.content(message.id));
+      const { settlement, output } = preview;
       const { deliveries = [] } = settlement;
       const last = (await this.#context.store.archive.parcels(message.id)).at(-1);
       items.push({
@@ -132,6 +142,7 @@ export class Messages {
           output,
           to: deliveries.map(({ destination }) => destination),
         },
+        fields: await this.#fieldsOf(last?.parcel, preview),
         changed: deliveries.some(({ id }) => !message.deliveries.some((earlier) => earlier.id === id)),
       });
     }
@@ -147,6 +158,12 @@ export class Messages {
       actor,
     });
     return count;
+  }
+
+  async #fieldsOf(sent: Parcel | undefined, preview: Preview | undefined): Promise<Field[]> {
+    const id = sent?.headers[RULE_HEADER];
+    const rule = id === undefined ? undefined : await this.#context.engine.getRule(id);
+    return [...(rule?.fields ?? []), ...(preview?.fields ?? [])];
   }
 
   async #traceDiscards(ids: string[]): Promise<void> {
@@ -172,7 +189,7 @@ export class Messages {
     return examine(this.#context, sourceOf(this.#context.sources, file.source), file, content, 'preview');
   }
 
-  async #preview(message: Message, content: Content): Promise<Pick<Translation, 'settlement' | 'output'>> {
+  async #preview(message: Message, content: Content): Promise<Preview> {
     const { id } = message;
     try {
       if (isFile(this.#context.sources, message))

@@ -3,6 +3,7 @@ import type { Content, JourneyLink, Parcel, Verdict } from './message.js';
 import type { Route } from './route.js';
 import type { Job } from './store.js';
 
+export const RULE_HEADER = 'shiprtcl-rule';
 export const SUPERSEDES_HEADER = 'driftgate-supersedes';
 
 const MAX_HEADER_TEXT = 256;
@@ -32,7 +33,7 @@ export function packParcel({ job, route, content, verdict, body, journey }: Maki
   add('driftgate-event', headerText(envelope.eventTypes[0]));
   add('driftgate-sender-id', headerText(envelope.senderId));
   add('shiprtcl-fingerprint', verdict.fingerprint);
-  add('shiprtcl-rule', headerText(verdict.rule));
+  add(RULE_HEADER, headerText(verdict.rule));
   for (const name of route.headers) add(name, envelope.headers?.[name]);
   if (journey) Object.assign(headers, journeyHeaders(journey));
   return { headers, body: body ?? content.original ?? content.body, contract: verdict.contract, journey };

@@ -23,6 +23,7 @@ export interface Material {
 interface Judgement {
   readonly verdict: Verdict;
   readonly output?: Json;
+  readonly fields?: Translation['fields'];
   readonly retryAfterMs?: number;
 }
 
@@ -39,7 +40,7 @@ export async function translate(
   if (!route) return { job, settlement: await settle(context, job, { verdict: { status: 'ignored' } }, []) };
 
   const judgement = await judge(context, source, route, job, material, mode);
-  const { verdict, output } = judgement;
+  const { verdict, output, fields } = judgement;
   const translated = verdict.status === 'translated';
 
   const input = route.journey && (material.payload ?? readStored(source, content)).exact();
@@ -48,7 +49,7 @@ export async function translate(
   const body = output === undefined ? undefined : Buffer.from(stringify(output));
   const parcel = translated ? packParcel({ job, route, content, verdict, body, journey }) : undefined;
   const deliveries = parcel ? route.to.map((destination) => ({ id: newId('dlv'), destination, parcel })) : [];
-  return { job, settlement: await settle(context, job, judgement, deliveries), route, input, output, journey };
+  return { job, settlement: await settle(context, job, judgement, deliveries), route, input, output, fields, journey };
 }
 
 /** The journey of a message that has no output, if its route records one. */
@@ -100,7 +101,12 @@ async function judge(
         payload,
         wait: false,
       }));
-  return { verdict: { status, contract, scope, rule: rule?.id, fingerprint, errors }, output, retryAfterMs };
+  return {
+    verdict: { status, contract, scope, rule: rule?.id, fingerprint, errors },
+    output,
+    fields: rule?.fields,
+    retryAfterMs,
+  };
 }
 
 /** A row that no rule reads: it goes on as its cells, or as what an import contract made of them. */

@@ -2,7 +2,7 @@
 // twice is recorded once.
 import type { JourneyEvent } from '../../capture/event.js';
 import type { Translation } from '../context.js';
-import type { JourneyLink } from '../message.js';
+import type { JourneyLink, Message } from '../message.js';
 import type { DeliveryResult } from '../store.js';
 import { identifierAt } from './link.js';
 
@@ -85,6 +85,14 @@ export function attemptEvents(link: JourneyLink, destination: string, result: De
     steps.push({ ...outcome, operation: 'failed', name: `gave up on ${destination}`, error });
   }
   return steps.map((step) => toEvent(link, job.messageId, step));
+}
+
+/** The reason is a person's own text, so it stays with the message. */
+export function discardEvents(link: JourneyLink, { id, replays }: Message): JourneyEvent[] {
+  const error = { code: 'discarded', message: 'A person gave up on the message.' };
+  return [
+    toEvent(link, id, { id: `${id}_discard${replays}`, operation: 'failed', name: 'discarded', at: Date.now(), error }),
+  ];
 }
 
 function toEvent(

@@ -7,7 +7,7 @@ import type { Log, Steps } from '../context.js';
 import type { JourneyLink } from '../message.js';
 import { Batcher } from '../work/batcher.js';
 import { persist } from '../work/persist.js';
-import { attemptEvents, translationEvents } from './steps.js';
+import { attemptEvents, discardEvents, translationEvents } from './steps.js';
 
 type Scope = Pick<JourneyLink, 'project' | 'environment'>;
 
@@ -44,6 +44,7 @@ export class Tracer {
     steps.on('translated', (translation) => {
       this.#record(translation.journey, (link) => translationEvents(link, translation));
     });
+    steps.on('discarded', (message, journey) => this.#record(journey, (link) => discardEvents(link, message)));
     steps.on('attempted', (destination, result, parcel) => {
       this.#record(parcel?.journey, (link) => attemptEvents(link, destination, result));
     });

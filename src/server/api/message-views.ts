@@ -11,6 +11,7 @@ import {
 } from '../../gateway/message.js';
 import type { MessageDetail, Rehearsal } from '../../gateway/messages.js';
 import type { Json } from '../../json/json.js';
+import type { Field } from '../../mapping/fields.js';
 import { maskSecrets } from './masking.js';
 
 const text = z.string().nullable();
@@ -105,7 +106,7 @@ export function viewMessage(message: Message): MessageView {
 
 export function viewDetail(detail: MessageDetail, reveal: boolean): DetailView {
   const payload = shown(detail.payload, reveal);
-  const output = shown(detail.output, reveal);
+  const output = shown(detail.output, reveal, detail.fields);
   return {
     ...viewMessage(detail),
     payload: payload.value,
@@ -125,12 +126,12 @@ export function viewDetail(detail: MessageDetail, reveal: boolean): DetailView {
   };
 }
 
-export function viewRehearsal({ id, changed, before, after }: Rehearsal): RehearsalView {
+export function viewRehearsal({ id, changed, before, after, fields }: Rehearsal): RehearsalView {
   const side = ({ status, rule, errors = [], output }: Rehearsal['before']): RehearsalView['before'] => ({
     status,
     rule: rule ?? null,
     errors,
-    output: shown(output, false).value,
+    output: shown(output, false, fields).value,
   });
   return { id, changed, to: after.to, before: side(before), after: side(after) };
 }
@@ -145,8 +146,8 @@ function viewDelivery({
   return { id, destination, status, attempts, nextAttemptAt: nextAttemptAt === undefined ? null : iso(nextAttemptAt) };
 }
 
-function shown(value: Json | undefined, reveal: boolean): { value: Json; masked: number } {
-  return reveal ? { value: value ?? null, masked: 0 } : maskSecrets(value ?? null);
+function shown(value: Json | undefined, reveal: boolean, madeBy?: readonly Field[]): { value: Json; masked: number } {
+  return reveal ? { value: value ?? null, masked: 0 } : maskSecrets(value ?? null, madeBy);
 }
 
 function iso(time: number): string {

@@ -1,15 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Result } from '../../engine/result.js';
-import { flatten } from '../../engine/rules/mappings.js';
 import type { Rule } from '../../engine/rules/rule.js';
 import { readPayload } from '../../formats/payload.js';
 import type { Message } from '../../gateway/message.js';
 import { DriftgateError } from '../../json/error.js';
-import { isJsonObject, type Json } from '../../json/json.js';
-import { escapeKey, keysOf, WILDCARD } from '../../json/pointer.js';
+import type { Json } from '../../json/json.js';
 import { checkFields, type Field } from '../../mapping/fields.js';
 import type { Services } from '../services.js';
-import { maskSecrets, namesSecret } from './masking.js';
+import { maskSecrets } from './masking.js';
 import type { PreviewItemView, PreviewView } from './rules-views.js';
 
 export interface PreviewRequest {
@@ -24,7 +22,6 @@ export interface PreviewRequest {
 
 export const MAX_TRIED_MESSAGES = 1000;
 const MAX_TRIED_BYTES = 64 * 2 ** 20;
-const MASK = '[MASKED]';
 
 /** Tries a field list on stored messages, and changes nothing. */
 export async function previewRule(services: Services, request: PreviewRequest): Promise<PreviewView> {
@@ -78,19 +75,5 @@ async function tryMessage(
     return { id, payload: null, status: 'quarantined', errors: [{ path: '', message: error.message }], output: null };
   }
   const { status, errors, output = null, rule } = result;
-  return { id, payload, status, errors, output: maskOutput(output, rule?.fields ?? []) };
-}
-
-/** A rule renames, so a value is also hidden when the place that it came from has a secret's name. */
-function maskOutput(output: Json, fields: readonly Field[]): Json {
-  const secret = flatten(fields).filter(({ source }) => keysOf(source ?? '').some(namesSecret));
-  const visit = (value: Json, path: string): Json => {
-    if (secret.some(({ target }) => target === path)) return MASK;
-    if (Array.isArray(value)) return value.map((element) => visit(element, `${path}/${WILDCARD}`));
-    if (!isJsonObject(value)) return value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, member]) => [key, visit(member, `${path}/${escapeKey(key)}`)]),
-    );
-  };
-  return maskSecrets(visit(output, '')).value;
+  return { id, payload, status, errors, output: maskSecrets(output, rule?.fields).value };
 }
