@@ -7,6 +7,7 @@ const MAX_OPTIONS_SHOWN = 30;
 const KINDS = { string: 'Text', number: 'A number', integer: 'A whole number', boolean: 'Yes or no' };
 
 export function Columns({ plan, recipe = {} }: { plan: Plan; recipe: Recipe | undefined }): VNode {
+  const asked = plan.inputs.filter(({ headers }) => headers.length > 0);
   return (
     <section>
       <h2>What the file should hold</h2>
@@ -19,7 +20,7 @@ export function Columns({ plan, recipe = {} }: { plan: Plan; recipe: Recipe | un
           </tr>
         </thead>
         <tbody>
-          {plan.inputs.map((input) => (
+          {asked.map((input) => (
             <tr key={input.column.key}>
               <th scope="row">{input.mapped ?? input.column.schema.title ?? input.column.key}</th>
               <td>{input.isRequired ? 'Yes' : <span class="quiet">No</span>}</td>

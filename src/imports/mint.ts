@@ -9,10 +9,12 @@ import { type Column, columnsOf, headerOf, keyOf } from './catalog.js';
 import { checkShape, ENGINE, type Envelope, type ImportContract } from './envelope.js';
 import { readKeyPair } from './keys.js';
 import { isWrittenBy, planOf } from './plan.js';
+import { checkFile } from './preflight.js';
 import { type Decisions, givenDecisions, learnFromSample, type ProfileOptions, profileOf } from './profile.js';
 import { MAX_ROWS } from './read.js';
+import { summarize } from './report.js';
 import { seal } from './signature.js';
-import { checkDocument } from './verify.js';
+import { checkDocument, type VerifiedContract } from './verify.js';
 
 export interface MintOptions extends ProfileOptions {
   /** A file as the partner sends them. Only its headers are used, and which columns hold dates. */
@@ -50,6 +52,7 @@ const optionsSchema = z.object({
 /** Signs an import contract for a contract that describes one row. `privateKey` is a JWK. */
 export async function mint(rowContract: Contract, privateKey: unknown, options: MintOptions = {}): Promise<Minted> {
   checkShape(optionsSchema, options, 'invalid_option', 'The import contract cannot be minted with these settings.');
+  checkEncodings(options);
   if (options.rule) checkFields(options.rule.fields, { extensions: true });
   const contract = checkContract(rowContract);
   const columns = rowColumns(contract);
@@ -63,8 +66,20 @@ export async function mint(rowContract: Contract, privateKey: unknown, options: 
       : learnFromSample(given, planOf(draft(given)), options.sample, options.table);
   const { id: _, ...document } = draft(learnt ?? given);
   const envelope = await seal(document, key);
-  checkDocument(envelope.contract);
-  return { envelope, notes: [...notesOn(envelope.contract), ...(learnt?.notes ?? [])] };
+  const minted = { contract: envelope.contract, plan: checkDocument(envelope.contract) };
+  const notes = [...notesOn(minted.contract), ...(learnt?.notes ?? []), ...notesOnSample(minted, options.sample)];
+  return { envelope, notes };
+}
+
+/** A sample that fails its own contract often shows a setting that is missing or wrong. */
+function notesOnSample(minted: VerifiedContract, sample: TableSource | undefined): string[] {
+  const report = sample === undefined ? undefined : checkFile(minted, sample, { now: new Date(0) });
+  return report?.ok === false ? [`The sample itself does not pass: ${summarize(report)} Run preflight on it.`] : [];
+}
+
+function checkEncodings({ encodings = [], table: { encoding } = {} }: MintOptions): void {
+  if (!encoding || encodings.length === 0 || encodings.map(encodingNamed).includes(encodingNamed(encoding))) return;
+  throw new DriftgateError('invalid_option', 'The declared encoding is not among the accepted ones. Add it to them.');
 }
 
 function rowColumns({ id, schema }: Contract): Column[] {

@@ -33,6 +33,7 @@ export function compileRowCheck(
 ): (record: TableRecord) => Outcome {
   const byTarget = new Map(bound.map((input) => [input.column.pointer, input]));
   const labelOf = (pointer: string): string => byTarget.get(pointer)?.label ?? keyOf(pointer);
+  const placeOf = (pointer: string): number => byTarget.get(pointer)?.index ?? -1;
   const map = compileRowMapping(verified, bound, readers);
   const validate = compileValidator(verified.contract.catalog.schema);
   const checkKey = compileKeyCheck(verified, labelOf);
@@ -47,7 +48,9 @@ export function compileRowCheck(
     }
     checkKey?.(output, record.line, faults);
     if (faults.size === 0) return { output, problems: NO_PROBLEMS };
-    const problems = [...faults].map(([pointer, fault]) => problemAt(record.line, labelOf(pointer), fault));
+    const problems = [...faults]
+      .sort(([a], [b]) => placeOf(a) - placeOf(b))
+      .map(([pointer, fault]) => problemAt(record.line, labelOf(pointer), fault));
     return { output: undefined, problems };
   };
 }

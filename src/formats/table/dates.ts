@@ -129,7 +129,8 @@ export class DateColumn {
     if (this.#readDeclared) return this.#readDeclared(text);
     if (EVERY_MONTH_HAS.test(text)) return text;
     const date = readUnmistakable(text);
-    if (date) return date;
+    // A sender's own ISO timestamp is delivered as it was written.
+    if (date) return text.startsWith(date.slice(0, 10)) ? text.trim() : date;
     if (this.#dayFirst === this.#monthFirst) {
       return readDayFirst(text) === readMonthFirst(text) ? readDayFirst(text) : undefined;
     }

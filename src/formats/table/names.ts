@@ -97,8 +97,8 @@ export function toObject(headers: readonly string[], cells: readonly string[]): 
   return row;
 }
 
-export function checkCellCount(rows: number, columns: number): void {
-  if (rows * columns > MAX_CELLS) {
+export function checkCellCount(count: number): void {
+  if (count > MAX_CELLS) {
     throw new TableError('payload_too_large', `The table has over ${MAX_CELLS} cells. Split it into several files.`);
   }
 }

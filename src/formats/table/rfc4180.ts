@@ -11,7 +11,7 @@ export function parseDelimited(text: string, delimiter: string): JsonObject[] {
     if (fault) throw new TableError(fault.code, `Line ${line}: ${fault.message}`, line);
     if (cells.length === 1 && cells[0] === '') continue;
     if (headers) {
-      checkCellCount(rows.length, headers.length);
+      checkCellCount(rows.length * headers.length);
       rows.push(toObject(headers, cells));
     } else {
       headers = distinctNames(cells);

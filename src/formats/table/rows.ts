@@ -5,7 +5,7 @@ import { extentOf, type Fault, isFilled, type TableRecord } from './record.js';
 export const MAX_FOOTER_ROWS = 20;
 
 const TOTAL = /^\s*(?:(?:grand |sub-?)?total(?:s|e|es)?|sum|(?:gesamt)?summe|gesamt|totaal)\b[\s:]*(?:\(.*\))?$/i;
-const SIGN_OFF = /^\s*(?:[-*=#\s]*end of |(?:generated|exported|printed) |page \d|(?:total:? )?\d+ (?:rows|records))/i;
+const SIGN_OFF = /^[-*=#\s]*(?:end of |(?:generated|exported|printed) |page \d|(?:total:? )?\d+ (?:rows|records))/i;
 const SPLIT_NUMBER = /(?:^|,)-?\d{1,3},\d{3}(?:\.\d+)?,/;
 
 const FOOTER: Fault = {

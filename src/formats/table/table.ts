@@ -30,8 +30,10 @@ export interface Table {
 export function readTable(body: string | Uint8Array, format: TableFormat, options: TableOptions = {}): Table {
   const { headers, headerLine, problems, warnings, rows } = openTable(body, format, options);
   const records: TableRecord[] = [];
+  let cellCount = 0;
   for (const record of rows()) {
-    checkCellCount(records.length, headers.length);
+    cellCount += Math.max(headers.length, record.cells.length);
+    checkCellCount(cellCount);
     records.push(record);
     if (record.fault) problems.push({ line: record.line, ...record.fault });
   }

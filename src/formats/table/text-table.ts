@@ -47,8 +47,10 @@ export function locateInText(source: TableSource, usual: string, options: TextOp
       failures.push(error);
     }
   }
-  if (readings.length === 0) throw failures[0];
-  return readings.reduce((best, reading) => (fitOf(reading.head) > fitOf(best.head) ? reading : best));
+  const [best] = readings.sort((a, b) => fitOf(b.head) - fitOf(a.head));
+  // Any file can be read as one column, so such a reading does not excuse a fault under another delimiter.
+  if (!best || (failures.length > 0 && fitOf(best.head) === 0)) throw failures[0];
+  return best;
 }
 
 /** Whether the header has a space after every delimiter, as in `sku, qty`, which shows how the rows are written too. */

@@ -9,9 +9,16 @@ const END_OF_DIRECTORY = 0x06054b50;
 const DIRECTORY_ENTRY = 0x02014b50;
 const IN_ZIP64 = 0xffffffff;
 
+const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
+  let crc = byte;
+  for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  return crc;
+});
+
 interface Entry {
   readonly isDeflated: boolean;
   readonly size: number;
+  readonly crc: number;
   readonly packed: Uint8Array;
 }
 
@@ -37,6 +44,7 @@ export class Archive {
     const pieces: Uint8Array[] = [];
     const inflate = new Inflate((piece) => pieces.push(piece));
     let size = 0;
+    let crc = 0;
     for (let at = 0; at < entry.packed.length; at += STEP_BYTES) {
       const step = entry.packed.subarray(at, at + STEP_BYTES);
       if (entry.isDeflated) inflate.push(step, at + STEP_BYTES >= entry.packed.length);
@@ -44,11 +52,20 @@ export class Archive {
       for (const piece of pieces.splice(0)) {
         size += piece.length;
         if (size > entry.size) throw notAWorkbook();
+        crc = addToCrc(crc, piece);
         yield piece;
       }
     }
-    if (size !== entry.size) throw notAWorkbook();
+    if (size !== entry.size || crc !== entry.crc) throw notAWorkbook();
   }
+}
+
+/** A damaged part can still unpack to well-formed XML, with other digits in it. Only the checksum shows that. */
+function addToCrc(soFar: number, bytes: Uint8Array): number {
+  let crc = ~soFar;
+  for (let at = 0; at < bytes.length; at++)
+    crc = (crc >>> 8) ^ (CRC_TABLE[(crc ^ (bytes[at] as number)) & 0xff] as number);
+  return ~crc >>> 0;
 }
 
 // fflate's own readers either unpack an entry whole, however much it gives, or guess where a streamed entry ends.
@@ -69,7 +86,8 @@ function readDirectory(bytes: Uint8Array): Map<string, Entry> {
     const [size, packedSize, local] = [field(24), field(20), field(42)];
     const start = local + 30 + u16(local + 26) + u16(local + 28);
     const name = new TextDecoder().decode(bytes.subarray(at + 46, extra)).toLowerCase();
-    entries.set(name, { isDeflated: u16(at + 10) !== 0, size, packed: bytes.subarray(start, start + packedSize) });
+    const packed = bytes.subarray(start, start + packedSize);
+    entries.set(name, { isDeflated: u16(at + 10) !== 0, size, crc: u32(at + 16), packed });
     at = extra + u16(at + 30) + u16(at + 32);
   }
   return entries;

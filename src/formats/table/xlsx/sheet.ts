@@ -1,7 +1,10 @@
-import { extentOf, type Fault, MAX_COLUMNS, type TableRecord, tooManyColumns } from '../record.js';
+import { extentOf, type Fault, MAX_COLUMNS, TableError, type TableRecord, tooManyColumns } from '../record.js';
 import { type Archive, notAWorkbook } from './archive.js';
 import { type Attributes, readPart, unescapeText, type Visitor } from './part.js';
 import { plainNumber, type Style, styledText } from './styles.js';
+
+/** A few bytes can stand for a long shared string or for thousands of empty cells, so the result has its own limit. */
+const MAX_CHARACTERS = 128 * 1024 * 1024;
 
 const NOT_CALCULATED: Fault = {
   code: 'formula_without_value',
@@ -35,6 +38,7 @@ class RowBuilder implements Visitor<TableRecord> {
   #column = -1;
   #stored: string | undefined;
   #hasFormula = false;
+  #characters = 0;
 
   constructor(book: Book) {
     this.#book = book;
@@ -70,8 +74,14 @@ class RowBuilder implements Visitor<TableRecord> {
       return;
     }
     if (this.#column >= MAX_COLUMNS) throw tooManyColumns(row.line);
+    const text = this.#textOf(this.#stored);
+    this.#characters += text.length + Math.max(0, this.#column + 1 - row.cells.length);
+    if (this.#characters > MAX_CHARACTERS) {
+      const message = `The sheet would be over ${MAX_CHARACTERS} characters as CSV. Save it as CSV, or split it.`;
+      throw new TableError('payload_too_large', message);
+    }
     while (row.cells.length < this.#column) row.cells.push('');
-    row.cells[this.#column] = this.#textOf(this.#stored);
+    row.cells[this.#column] = text;
   }
 
   #textOf(stored: string): string {

@@ -1,0 +1,205 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { check, envelopeFor, KEYS, rowOf, STOCK } from '../../test/support/import-contract.js';
+import { workbook } from '../../test/support/workbook.js';
+import { readImport, verifyContract } from './index.js';
+import { KeyIndex } from './key-index.js';
+
+/** What becomes of each cell of one column: its value, or its problem's code. */
+async function cellsOf(name, type, cells, table) {
+  const contract = rowOf({ id: 'string', [name]: type });
+  const verified = await verifyContract(await envelopeFor(contract, { table }), KEYS.publicKey);
+  const file = cells.some((cell) => typeof cell !== 'string')
+    ? workbook([['id', name], ...cells.map((cell) => ['x', cell])])
+    : `id;${name}\n${cells.map((cell) => `x;${cell}\n`).join('')}`;
+  return [...readImport(verified, file).rows()].map(({ output, problems }) => problems[0]?.code ?? output[name]);
+}
+
+describe('the file as a whole', () => {
+  test.each([
+    ['', 'null null empty_file'],
+    ['sku,qty\nA,1\nB,"2\nC,3\n', '3 null unclosed_quote'],
+    [Buffer.from('sku,qty\ncaf\xE9,1\n', 'latin1'), 'null null invalid_encoding'],
+    ['sku,qty,SKU\nA,1,B\n', '1 sku repeated_column'],
+    ['sku\nA\n', '1 qty missing_column'],
+    ['sku,qty\nA,1\nB,2\n\nC,3\nD,4\n', '5 null too_many_rows'],
+  ])('%j lets no row pass: %s', async (file, problem) => {
+    expect(await check(file, STOCK, { maxRows: 2 })).toMatchObject({ ok: false, found: [problem], outputs: [] });
+  });
+
+  test('blank rows do not count against maxRows', async () => {
+    expect(await check('sku,qty\nA,1\n,\nB,2\n,\n', STOCK, { maxRows: 2 })).toMatchObject({ ok: true, rows: 2 });
+  });
+
+  test('encodings are enforced, and a sole one is thereby declared', async () => {
+    const utf16 = Buffer.from('\ufeffsku\tqty\r\nA1\t2\r\n', 'utf16le');
+    const latin = Buffer.from('sku,qty\n\x80\xE9,1\n', 'latin1');
+    expect((await check(utf16)).outputs).toEqual([{ sku: 'A1', qty: 2 }]);
+    expect((await check(utf16, STOCK, { encodings: ['utf8'] })).found).toEqual(['null null encoding_not_accepted']);
+    expect((await check(latin, STOCK, { encodings: ['latin1'] })).outputs).toEqual([{ sku: '€é', qty: 1 }]);
+    expect((await check(latin, STOCK, {}, { encoding: 'cp1252' })).outputs).toEqual([{ sku: '€é', qty: 1 }]);
+    expect((await check(workbook([['sku', 'qty']]), STOCK, { encodings: ['latin1'] })).ok).toBe(true);
+  });
+
+  test('a file with no header is refused, and none of its cells is repeated', async () => {
+    const report = await check(
+      'Jo Invented,jo@example.test,diabetic\nKim,k@example.test,none\n',
+      rowOf({ name: 'string' }),
+    );
+    expect(report.found).toEqual(['1 null header_not_found']);
+    expect(JSON.stringify(report)).not.toMatch(/Invented|example|diabetic/);
+  });
+});
+
+describe('columns', () => {
+  test('a missing one, and one that is left out, each get a suggestion', async () => {
+    const { problems, warnings } = await check(
+      'sku,Qty,Emial\n',
+      rowOf({ sku: 'string', quantity: 'integer', email: 'string' }, ['quantity']),
+    );
+    expect(problems).toMatchObject([{ column: 'quantity', message: expect.stringContaining('Is it "Qty"?') }]);
+    expect(warnings[1]).toMatchObject({ column: 'Emial', message: expect.stringContaining('If it is "email"') });
+  });
+
+  test('unnamed ones are reported, and stop nothing', async () => {
+    const { outputs, warnings } = await check('sku,,,qty\nA1,x,y,2\n');
+    expect(outputs).toEqual([{ sku: 'A1', qty: 2 }]);
+    expect(warnings.map(({ code }) => code)).toEqual(['unnamed_column', 'unnamed_column']);
+  });
+
+  test('they are found among 257, by title, under any name, and where two differ only in spelling', async () => {
+    const others = Array.from({ length: 255 }, (_, at) => `c${at}`);
+    expect((await check(`${others},sku,qty\n${others.map(() => 0)},A,1\n`)).outputs).toEqual([{ sku: 'A', qty: 1 }]);
+    const contract = rowOf({ ['__proto__']: 'string', a_b: 'string', aB: 'string', n: { title: 'Größe' } });
+    const { outputs } = await check(`aB,__proto__,a_b,${'GRÖßE'.normalize('NFD')}\n1,2,3,4\n`, contract);
+    expect(JSON.stringify(outputs)).toBe('[{"__proto__":"2","a_b":"3","aB":"1","n":"4"}]');
+  });
+
+  test('nested members are columns, and an optional object is there only when one of its cells is', async () => {
+    const address = rowOf({ city: 'string', street: 'string' }, ['city']).schema;
+    const contract = rowOf({ id: 'string', meta: rowOf({ rank: 'integer' }).schema, address }, ['meta']);
+    expect(await check('id,Address City,address.street\n1,Ulm,\n2,,\n3,,Main\n', contract)).toMatchObject({
+      outputs: [
+        { id: '1', meta: {}, address: { city: 'Ulm' } },
+        { id: '2', meta: {} },
+      ],
+      found: ['4 Address City required'],
+    });
+  });
+});
+
+describe('rows', () => {
+  test('lines above the header are not checked, and problems have the line and the header of the file', async () => {
+    expect((await check('Stock report\nWeek,12\n\nSKU,Qty,bin\nA1,two,B7\n')).found).toEqual(['5 Qty invalid_number']);
+  });
+
+  test('one bad row stops no other, and all its problems are told at once', async () => {
+    expect(await check('sku,qty\nA,1\n ,1.5\nC,1,250\nD,-1\nE,9007199254740993\n')).toMatchObject({
+      rows: 5,
+      passed: 2,
+      outputs: [
+        { sku: 'A', qty: 1 },
+        { sku: 'E', qty: 9007199254740993n },
+      ],
+      found: ['3 sku required', '3 qty invalid_integer', '4 null row_too_wide', '5 qty out_of_range'],
+    });
+  });
+
+  test('an empty cell is absent, the default, null or empty text, as the contract allows', async () => {
+    const members = {
+      id: 'string',
+      n: 'number',
+      d: 'integer',
+      z: { type: ['number', 'null'] },
+      t: 'string',
+      e: { enum: ['a'] },
+    };
+    const rule = { fields: [{ to: '/d', from: '/d', cast: 'integer', default: 0 }] };
+    expect((await check('id,n,d,z,t,e\nx,,,,,\n', rowOf(members, ['z']), { rule })).outputs).toEqual([
+      { id: 'x', d: 0, z: null, t: '' },
+    ]);
+  });
+
+  test('a unique key is compared by value, and may be composite', async () => {
+    const file = 'sku,qty\nA,1\nA,2\nA1,\nB,1\nA ,01\n';
+    const { found, problems } = await check(file, STOCK, { uniqueKey: ['sku', 'qty'] });
+    expect(found).toEqual(['4 qty required', '6 sku duplicate_key']);
+    expect(problems[1].message).toContain('Line 2 has the same sku and qty');
+  });
+
+  test('the index of keys agrees with a Map, as it grows', () => {
+    const [index, map] = [new KeyIndex(), new Map()];
+    const keys = fc.sample(fc.string({ unit: fc.constantFrom('a', 'b', '\0', '😀'), maxLength: 12 }), {
+      seed: 6,
+      numRuns: 20_000,
+    });
+    const expected = keys.map((key, at) => map.get(key) ?? void map.set(key, at + 1));
+    expect(keys.map((key, at) => index.claim(key, at + 1))).toEqual(expected);
+    expect(map.size).toBeGreaterThan(5000);
+  });
+
+  test('a row gives its cells as they were written, each time that the rows are read', async () => {
+    const verified = await verifyContract(await envelopeFor(STOCK, { uniqueKey: ['sku'] }), KEYS.publicKey);
+    const file = readImport(verified, 'SKU;Qty;x;x\nA;1,0;y;z\n');
+    for (const [row] of [file.rows(), file.rows()]) {
+      expect(row.cells()).toEqual({ SKU: 'A', Qty: '1,0', 'x (3)': 'y', 'x (4)': 'z' });
+      expect(row.output).toEqual({ sku: 'A', qty: 1 });
+    }
+  });
+});
+
+describe('cells', () => {
+  test.each([
+    [['1,234.50', '1,234', '1.234', '-.5'], undefined, [1234.5, 1234, 1.234, -0.5]],
+    [['1.234,50', '1,234', '1.234', '1 234,5'], undefined, [1234.5, 1.234, 1234, 1234.5]],
+    [['1,234', '1.234', '12'], undefined, ['ambiguous_number', 'ambiguous_number', 12]],
+    [['1.5', '2.5', '3,5', '1,234'], undefined, [1.5, 2.5, 'mixed_number_format', 'ambiguous_number']],
+    [['1.5E-05', '1.990E+01', '1.23457E+15'], undefined, [0.000015, 19.9, 'shortened_number']],
+    [['0x1F', '12E3', 'NaN', '5 kg', '1,23,4'], undefined, Array(5).fill('invalid_number')],
+    [['1.234', '1,234', '12.5'], '1.234,56', [1234, 1.234, 'invalid_number']],
+    [['1,234', '1.5'], '1234.56', ['invalid_number', 1.5]],
+    [[1.234, '1,234'], undefined, [1.234, 'ambiguous_number']],
+    [[1.234, '1.234'], '1.234,56', [1.234, 1234]],
+  ])('the numbers %j in the format %s', async (cells, numberFormat, expected) => {
+    expect(await cellsOf('amount', 'number', cells, { numberFormat })).toEqual(expected);
+  });
+
+  test.each([
+    [['01/02/2026', '03/03/2026'], undefined, ['ambiguous_date', '2026-03-03']],
+    [['01/02/2026', '13/02/2026'], undefined, ['2026-02-01', '2026-02-13']],
+    [['01/02/2026', '2/13/2026 1:05 PM'], undefined, ['2026-01-02', '2026-02-13T13:05:00']],
+    [['13/02/2026', '02/13/2026', '01/02/2026'], undefined, Array(3).fill('ambiguous_date')],
+    [['2 Mar 2026', 'March 2, 2026', '2026/3/2'], undefined, Array(3).fill('2026-03-02')],
+    [['2026-02-30', '1/2/26', 'soon'], undefined, Array(3).fill('invalid_date')],
+    [
+      ['2026-01-31 10:00', '2026-01-31T10:00:00.5+01:00'],
+      undefined,
+      ['2026-01-31 10:00', '2026-01-31T10:00:00.5+01:00'],
+    ],
+    [['01.02.2026', '02.13.2026', '2026-02-01'], 'DD.MM.YYYY', ['2026-02-01', 'invalid_date', 'invalid_date']],
+    [['02/13/2026'], 'DD.MM.YYYY', ['invalid_date']],
+    [[{ date: 46000 }, '01.02.2026', 46000], 'DD.MM.YYYY', ['2025-12-09', '2026-02-01', 'invalid_date']],
+  ])('the dates %j in the format %s', async (cells, dateFormat, expected) => {
+    expect(await cellsOf('due', 'string', cells, { dateFormat })).toEqual(expected);
+  });
+
+  test('text stays as it is, also where some of it looks like a date or a number', async () => {
+    const cells = ['00731', '01/02/2026', '13/02/2026', ' 1,5 '];
+    expect(await cellsOf('note', 'string', cells)).toEqual(cells);
+  });
+
+  test('what a spreadsheet has ruined is not taken for text', async () => {
+    expect(await cellsOf('ean', 'string', ['#N/A', '4.00638E+12'])).toEqual(['spreadsheet_error', 'shortened_number']);
+  });
+
+  test('options and flags are found in any letter case, and lengths are checked', async () => {
+    expect(await cellsOf('c', { enum: ['EUR', 'm', 'M'] }, [' eur', 'M', 'm ', 'Euro'])).toEqual([
+      'EUR',
+      'M',
+      'invalid_option',
+      'invalid_option',
+    ]);
+    expect(await cellsOf('c', 'boolean', ['TRUE', ' no', 'maybe'])).toEqual([true, false, 'invalid_boolean']);
+    expect(await cellsOf('c', { type: 'string', maxLength: 2 }, ['ab', 'abc'])).toEqual(['ab', 'invalid_length']);
+  });
+});
