@@ -86,6 +86,15 @@ describe('translate', () => {
     expect(await run(`${command} --scope acne`, files)).toMatchObject({ code: 2, stdout: '' });
   });
 
+  test('takes limits on size and depth', async () => {
+    const files = { 'c.json': prices, 'deep.json': '[[]]', 'long.json': { amount: 1 } };
+    const { stdout } = await run(
+      'translate deep.json long.json --contract c.json --max-bytes 9 --max-depth 1 --json',
+      files,
+    );
+    expect(jsonLines(stdout).map(({ code }) => code)).toEqual(['payload_too_deep', 'payload_too_large']);
+  });
+
   test('keeps the digits of a big integer', async () => {
     const files = { 'c.json': prices, 'a.txt': '{"amount":9007199254740993}' };
     const { stdout } = await run('translate a.txt --contract c.json --media-type application/json --json', files);

@@ -1,4 +1,6 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
+import type { z } from 'zod';
+import { byteSize, integer } from '../server/config/values.js';
 import { isFaultOfContent, readSample } from './shared/files.js';
 import { openEngine } from './shared/offline.js';
 import { EXIT_DID_NOT_PASS, examples } from './shared/output.js';
@@ -17,6 +19,8 @@ export const command = new Command('translate')
     (path: string, earlier: readonly string[] = []) => [...earlier, path],
   )
   .option('--scope <name>', 'the scope whose rules apply (default: the one that they name)')
+  .option('--max-bytes <size>', 'the largest file (default: 25MiB)', parseWith(byteSize))
+  .option('--max-depth <levels>', 'the deepest nesting (default: 128)', parseWith(integer(1, 512)))
   .option('--rows', 'the files are tables, and the contract describes one row: print JSON Lines')
   .option(
     '--json',
@@ -49,4 +53,13 @@ async function passes(job: Job): Promise<boolean> {
     reportUnreadable(job, error);
     return false;
   }
+}
+
+/** Reads a flag as the configuration reads the same setting. */
+function parseWith(schema: z.ZodType<number>): (text: string) => number {
+  return (text) => {
+    const { data, error } = schema.safeParse(text);
+    if (data === undefined) throw new InvalidArgumentError(`(${error?.issues[0]?.message})`);
+    return data;
+  };
 }

@@ -1,11 +1,12 @@
 import type { Contract } from '../../contract/contract.js';
 import { createEngine, type Engine } from '../../engine/engine.js';
+import type { ReadLimits } from '../../engine/resolution/arrival.js';
 import { DEFAULT_SCOPE } from '../../engine/rules/rule.js';
 import { DriftgateError } from '../../json/error.js';
 import { loadRuleFiles, type RuleFile, readRuleFiles } from '../../server/rule-files.js';
 import { readContractFile } from './files.js';
 
-export interface OfflineFlags {
+export interface OfflineFlags extends ReadLimits {
   readonly contract: string;
   /** Rule files, or folders of them. */
   readonly rules?: readonly string[];
@@ -34,7 +35,8 @@ export async function openEngine(flags: OfflineFlags): Promise<OfflineEngine> {
     const message = `No rule is for ${contract.id} in the scope ${scope}. They are for ${[...places].join(', ')}.`;
     throw new DriftgateError('rule_not_found', message);
   }
-  const engine = await createEngine({ contracts: [contract], policy: UNLIMITED });
+  const limits = { maxBytes: flags.maxBytes, maxDepth: flags.maxDepth };
+  const engine = await createEngine({ contracts: [contract], policy: UNLIMITED, limits });
   await loadRuleFiles(
     engine,
     rules.map(({ file }) => file),
