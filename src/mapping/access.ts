@@ -25,6 +25,12 @@ export function compileReader(pointer: string): (scope: Json) => Json | undefine
   };
 }
 
+/** Two pointers that, one after the other, lead where this one does. The last has at most one key. */
+export function splitPointer(pointer: string): { parent: string; last: string } {
+  const cut = Math.max(0, pointer.lastIndexOf('/'));
+  return { parent: pointer.slice(0, cut), last: pointer.slice(cut) };
+}
+
 /** Compiles step 10 of 6.3: writes at a pointer, creating the objects on the way. */
 export function compileWriter(pointer: string): (output: JsonObject, value: Json) => void {
   const parents = keysOf(pointer);

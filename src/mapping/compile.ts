@@ -1,6 +1,6 @@
 import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../json/json.js';
 import { WILDCARD } from '../json/pointer.js';
-import { compileReader, compileWriter } from './access.js';
+import { compileReader, compileWriter, splitPointer } from './access.js';
 import {
   type CellRules,
   castToBoolean,
@@ -72,17 +72,22 @@ function startRun({ cells }: MappingInput): Run {
 }
 
 function compileList(fields: readonly Field[], scopeTarget: string, options: MappingOptions): Apply {
-  const compiled = fields.map((field) => ({
+  const parents = fields.map(({ from = '' }) => splitPointer(from).parent);
+  const compiled = fields.map((field, index) => ({
     to: field.to,
     from: field.from,
+    // Neighbours mostly read from the same object, which is then looked up only once.
+    findParent: parents[index] === parents[index - 1] ? undefined : compileReader(parents[index] ?? ''),
     evaluate: compileField(field, scopeTarget + field.to, options),
     write: compileWriter(field.to),
   }));
   return (scope, run) => {
     const output = {};
-    for (const { to, from, evaluate, write } of compiled) {
+    let parent: Json = null;
+    for (const { to, from, findParent, evaluate, write } of compiled) {
+      if (findParent) parent = findParent(scope) ?? null;
       try {
-        const value = evaluate(scope, run);
+        const value = evaluate(parent, run);
         if (value !== undefined) write(output, value);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
@@ -93,21 +98,22 @@ function compileList(fields: readonly Field[], scopeTarget: string, options: Map
   };
 }
 
-/** Steps 1 to 9. Gives `undefined` where the field is absent. */
+/** Steps 1 to 9, from the value that holds the field's source. Gives `undefined` where the field is absent. */
 function compileField(
   field: Field,
   target: string,
   options: MappingOptions,
-): (scope: Json, run: Run) => Json | undefined {
-  const read = field.from === undefined || field.const !== undefined ? undefined : compileReader(field.from);
+): (parent: Json, run: Run) => Json | undefined {
+  const read =
+    field.from === undefined || field.const !== undefined ? undefined : compileReader(splitPointer(field.from).last);
   const fallback = field.const === undefined ? field.default : field.const;
   const take = field.each ? compileEach(field, compileList(field.each, `${target}/${WILDCARD}`, options)) : copy;
   const conversion = compileConversion(field, target, options);
   const convert = conversion && field.cast && !field.each ? orEachText(conversion) : conversion;
   const skipsBlankCell = field.time !== undefined || (field.cast !== undefined && field.cast !== 'string');
   const codes = field.enum ?? {};
-  return (scope, run) => {
-    const found = read?.(scope);
+  return (parent, run) => {
+    const found = read?.(parent);
     const isBlank = skipsBlankCell && run.cells && typeof found === 'string' && found.trim() === '';
     const isAbsent = found === undefined || (isBlank && !Object.hasOwn(codes, found));
     const value = isAbsent ? fallback : found;

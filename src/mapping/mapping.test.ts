@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { errorOf } from '../../test/support/errors.js';
 import { readPayload } from '../formats/payload.js';
 import { stringify } from '../json/json.js';
+import { resolvePointer } from '../json/pointer.js';
 import { compileMapping } from './compile.js';
 import { checkFields } from './fields.js';
 
@@ -120,6 +121,21 @@ describe('evaluation (6.3)', () => {
       { path: '/rows/0/n', source: '/in/0/q', message: 'is not a number' },
       { path: '/rows/2/n', source: '/in/2/q', message: 'is not a number' },
     ]);
+  });
+
+  test('a field reads the same value whichever fields stand before it', () => {
+    const source = { a: { a: 1, b: [2, { a: 3 }], '': 4 }, b: null, '': { a: 5 } };
+    const pointer = fc.array(fc.constantFrom('/a', '/b', '/1', '/'), { maxLength: 4 }).map((keys) => keys.join(''));
+    const property = fc.property(fc.array(pointer, { minLength: 5 }), (pointers) => {
+      const output = apply(
+        pointers.map((from, index) => ({ to: `/${index}`, from })),
+        source,
+      );
+      expect(pointers.map((_, index) => output[index])).toEqual(
+        pointers.map((from) => resolvePointer(source, from) ?? undefined),
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
   test('writing inside a scalar fails, rather than losing it', () => {
