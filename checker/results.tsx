@@ -15,15 +15,10 @@ const MAX_FINDINGS_SHOWN = 100;
 const MAX_LINES_SHOWN = 12;
 
 export function Results({ name, report }: { name: string; report: Report }): VNode {
-  const { ok, problems, problemCount, warnings } = report;
-  const listed = problemCount > problems.length ? ` The first ${counted(problems.length, 'problem')} are listed.` : '';
+  const { ok, problems, warnings } = report;
   return (
     <section class="results">
-      <Verdict
-        isGood={ok}
-        title={`${name} ${ok ? 'is ready to send' : 'needs changes'}`}
-        text={summarize(report) + listed}
-      >
+      <Verdict isGood={ok} title={`${name} ${ok ? 'is ready to send' : 'needs changes'}`} text={summarize(report)}>
         {ok ? undefined : (
           <button type="button" onClick={() => download(name, report)}>
             Download the problems

@@ -3,7 +3,6 @@ import { compileValidator } from '../contract/validator.js';
 import { DateColumn, isDate } from '../formats/table/dates.js';
 import { declaredNumberReader, isAmbiguousNumber, NumberColumn, readEvidentNumber } from '../formats/table/numbers.js';
 import { type Fault, isBlank, type TableRecord } from '../formats/table/record.js';
-import { wordsOf } from '../synthesis/words/split.js';
 import type { Bound } from './bind.js';
 import type { Column } from './catalog.js';
 import type { Recipe } from './envelope.js';
@@ -19,7 +18,9 @@ export interface CellReader {
   holdsDates?(): boolean;
 }
 
-const DATE_WORDS = /^(?:date|datum|day|time|timestamp|at|on|due|born|birth|birthday|dob|since|until|start|end)$/;
+// Not the matcher's lexicon: that grows, and what a signed contract means must not change with it.
+const DATE_WORDS =
+  /\b(?:date|day|time|timestamp|at|on|due|born|birth(?:day|date)?|dob|since|until|start|end|expir[ey]s?|created|updated)\b|datum\b/i;
 const FORMULA_ERROR = /^#(?:N\/A|(?:REF|VALUE|DIV\/0|NUM|NULL|SPILL)!|NAME\?|#{3,})$/;
 const SHORTENED = /^\d[.,]\d+E\+[1-9]\d$/;
 
@@ -112,7 +113,9 @@ function numberReader(index: number, format: string | undefined): CellReader {
 function dateReader(column: Column, index: number, recipe: Recipe, readText: CellReader['read']): CellReader {
   const format = recipe.table?.dateFormat;
   const dates = new DateColumn(index, format);
-  const isNamedSo = wordsOf(`${column.key} ${column.schema.title ?? ''}`).some((word) => DATE_WORDS.test(word));
+  const isNamedSo = DATE_WORDS.test(
+    `${column.key} ${column.schema.title ?? ''}`.replace(/_|(?<=[a-z])(?=[A-Z])/g, ' '),
+  );
   const notInFormat = { code: 'invalid_date', message: `The cell is not a date in the format ${format}. Correct it.` };
   let rows = 0;
   let verdict: boolean | undefined = recipe.dateColumns?.includes(column.key) || undefined;

@@ -138,6 +138,12 @@ describe('rows', () => {
     expect(map.size).toBeGreaterThan(5000);
   });
 
+  test('every problem is counted and told, though the report lists only the first 100,000', async () => {
+    let told = 0;
+    const report = await check(`sku,qty\n${',x\n'.repeat(50_001)}`, STOCK, {}, { onProblem: () => told++ });
+    expect([report.problems.length, report.problemCount, told]).toEqual([100_000, 100_002, 100_002]);
+  });
+
   test('a row gives its cells as they were written, each time that the rows are read', async () => {
     const verified = await verifyContract(await envelopeFor(STOCK, { uniqueKey: ['sku'] }), KEYS.publicKey);
     const file = readImport(verified, 'SKU;Qty;x;x\nA;1,0;y;z\n');
@@ -182,6 +188,13 @@ describe('cells', () => {
   ])('the dates %j in the format %s', async (cells, dateFormat, expected) => {
     expect(await cellsOf('due', 'string', cells, { dateFormat })).toEqual(expected);
   });
+
+  test.each(['shipDate', 'created_at', 'Due', 'date_of_birth', 'DOB', 'Datum', 'updatedOn', 'expiry'])(
+    '%s is named like a date',
+    async (name) => {
+      expect(await cellsOf(name, 'string', ['2026-01-31', 'n/a'])).toEqual(['2026-01-31', 'invalid_date']);
+    },
+  );
 
   test('text stays as it is, also where some of it looks like a date or a number', async () => {
     const cells = ['00731', '01/02/2026', '13/02/2026', ' 1,5 '];

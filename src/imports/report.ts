@@ -36,9 +36,10 @@ export function listLines(lines: readonly number[], most: number): string {
 }
 
 /** The verdict, in a sentence. */
-export function summarize({ ok, rows, passed, problemCount }: Report): string {
+export function summarize({ ok, rows, passed, problemCount, problems: listed }: Report): string {
   if (ok) return `${counted(rows, 'row')}, no problems.`;
-  const problems = counted(problemCount, 'problem');
+  const cut = problemCount > listed.length ? ` (the first ${listed.length.toLocaleString('en')} are listed)` : '';
+  const problems = counted(problemCount, 'problem') + cut;
   if (passed === 0) return `${problems}. No row would be accepted.`;
   return `${problems} in ${(rows - passed).toLocaleString('en')} of ${counted(rows, 'row')}.`;
 }

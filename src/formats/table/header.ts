@@ -73,6 +73,6 @@ function endsTitle(top: readonly TableRecord[], index: number): boolean {
 }
 
 /** Whether a cell looks like data: a number, a date or an e-mail address. */
-export function isValueLike(cell: string): boolean {
+function isValueLike(cell: string): boolean {
   return /^[\s+\-$€£(]*\d[\d\s.,:/\-TZ%)]*$/.test(cell) || /\w@\w/.test(cell);
 }

@@ -1,7 +1,7 @@
 import { Inflate } from 'fflate';
 import { TableError } from '../record.js';
 
-export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
+const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 
 /** Deflate expands about a thousandfold at most, so one step never holds more than a few megabytes. */
 const STEP_BYTES = 8 * 1024;
