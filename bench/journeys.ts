@@ -73,7 +73,8 @@ async function emptyStore() {
   await server.sql.schema.createSchema(schema).execute();
   cleanUps.push(() => server.sql.schema.dropSchema(schema).cascade().execute().finally(server.close));
   url.searchParams.set('options', `-c search_path=${schema}`);
-  return { DATABASE_URL: url.href };
+  // No time limit, as the vacuum of a large store runs on the same connections.
+  return { DATABASE_URL: url.href, DATABASE_STATEMENT_TIMEOUT_MS: '0' };
 }
 
 async function startServer() {
