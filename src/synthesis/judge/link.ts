@@ -66,7 +66,8 @@ export class Judge {
     const total = listed.reduce((sum, { score }) => sum + score, 0);
     return listed.map((fit) => {
       const share = ((1 - confidence) * fit.score) / Math.max(best, total);
-      const chance = Math.min(confidenceOf(this.#alone(choice, fit)), share, confidence);
+      const own = share > GRADE.contradicted ? confidenceOf(this.#alone(choice, fit)) : 1;
+      const chance = Math.min(own, share, confidence);
       return { source: fit.source.node.path, confidence: Math.round(chance * 100) / 100 };
     });
   }

@@ -82,8 +82,12 @@ export class LossCheck {
         ? previous.path
         : `${remaining}/${previous.path.slice(remaining.length).split('/')[1]}`;
     const isHolderLeft = gone === previous.path || holderOf(gone) === previous.holder;
-    const isSibling = ({ holder, path }: Source): boolean =>
-      isHolderLeft ? holder === previous.holder : path.startsWith(`${remaining}/`);
+    // An object that is gone may have become a scalar, or an object of another name with the same key in it.
+    const isSibling = ({ holder, path, name }: Source): boolean =>
+      isHolderLeft
+        ? holder === previous.holder
+        : holder === remaining ||
+          (path.startsWith(`${remaining}/`) && name.leaf.some((word) => previous.name.leaf.includes(word)));
     const telling = [...previous.name.leaf, ...need.target.name.leaf, ...nameOf(gone).leaf].filter(
       (word) => !isForm(word) && (!WRAPPERS.has(word) || previous.then.outcome === 'unobserved'),
     );

@@ -2,7 +2,7 @@ import { isEssential, isList, type Job, type Need, natureOfNeed } from '../match
 import type { Fit } from '../match/rank.js';
 import type { Likeness } from '../words/compare.js';
 import { ENTITIES, ID_WORDS, isForm, isQualifier, SUBJECTS, SYNONYMS, TIME_WORDS, UNITS } from '../words/lexicon.js';
-import { allWords, headOf, type Name } from '../words/name.js';
+import { headOf, type Name } from '../words/name.js';
 import type { Nature } from '../words/nature.js';
 import { isVariant } from '../words/spelling.js';
 import { renamedAlike } from './company.js';
@@ -168,7 +168,7 @@ function bySubject(difference: Difference): string | false {
 /** `profile_image_url` became `image_url`. What is left must still say what the value is, and all that the target does. */
 function byShortening(difference: Difference): string | false {
   const { need, fit, nature, missing } = difference;
-  const targetWords = [...allWords(need.target.name), ...need.target.described];
+  const targetWords = [...need.target.name.words, ...need.target.described];
   return (
     isOneSided(difference) &&
     missing.length > 0 &&

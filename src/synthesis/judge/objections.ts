@@ -3,7 +3,6 @@ import { type Need, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isSubtype } from '../paths/tree.js';
 import { UNITS } from '../words/lexicon.js';
-import { allWords } from '../words/name.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { quoted, shown } from './finding.js';
 
@@ -59,7 +58,7 @@ function unitObjection(need: Need, { source }: Fit): string | undefined {
 
 function conventionObjection({ target, previous }: Need, { source }: Fit): string | undefined {
   if (previous !== undefined || !isMeasured(target.nature)) return undefined;
-  const words = allWords(source.name);
+  const words = source.name.words;
   const unmet = target.described.filter((word) => CONVENTIONS.includes(word) && !words.includes(word));
   if (unmet.length === 0) return undefined;
   return `The contract describes ${redactPath(target.path)} with ${quoted(unmet)}, and nothing shows that ${shown(source)} agrees.`;

@@ -24,9 +24,11 @@ function judgeParents(job: Job, choice: Choice, fit: Fit): Finding {
   const { previous } = choice.need;
   const { source, support } = fit;
   if (source.holder === previous?.holder) return finding('certain', 'It is in the same object as the old source.');
-  // An object around all that the rule read told no field from another.
-  const lost = fit.setting.lost.filter((word) => isQualifier(word) || !job.frame.includes(word));
+  // An object around all that the rule read told no field from another, unless another takes its place.
   const { strangers } = fit.setting;
+  const lost = fit.setting.lost.filter(
+    (word) => strangers.length > 0 || isQualifier(word) || !job.frame.includes(word),
+  );
   const siblings = support > 0 ? `, with ${support} of its siblings` : '';
   if (lost.length + strangers.length === 0) return finding('sameWords', `It is in the expected place${siblings}.`);
 

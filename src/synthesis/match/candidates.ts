@@ -1,9 +1,10 @@
 import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar, isSubtype, trace } from '../paths/tree.js';
+import { rootElementWords } from '../paths/xml.js';
 import { compareNames, compareSettings, findOpposites, type Likeness, type Setting } from '../words/compare.js';
 import { CAPTIONS } from '../words/lexicon.js';
-import { allWords, holderOf, type Name } from '../words/name.js';
+import { holderOf, type Name } from '../words/name.js';
 import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed } from './need.js';
 import { shortlist } from './shortlist.js';
 
@@ -42,8 +43,8 @@ export class CandidateSearch {
     this.#taken = taken;
     this.#names = [previous?.name, target.name, target.title].filter((name) => name !== undefined);
     const wantsCaption = target.nature === 'text' && target.described.some((word) => CAPTIONS.has(word));
-    this.#known = new Set([...this.#names.flatMap(allWords), ...(wantsCaption ? CAPTIONS : [])]);
-    this.#knownAbove = new Set([...this.#known, ...job.topic]);
+    this.#known = new Set([...this.#names.flatMap(({ words }) => words), ...(wantsCaption ? CAPTIONS : [])]);
+    this.#knownAbove = new Set([...this.#known, ...job.topic, ...(previous ? [] : rootElementWords(job.record))]);
   }
 
   /** The source at the old path or, for a target that had none, at the target's own. */
@@ -110,7 +111,7 @@ export class CandidateSearch {
   }
 
   #compareAll(sources: readonly (Source | undefined)[]): Candidate[] {
-    return [...new Set(sources)].flatMap((source) => (source ? [this.compare(source)] : []));
+    return [...new Set(sources)].filter((source) => source !== undefined).map((source) => this.compare(source));
   }
 
   #admits(source: Source): boolean {

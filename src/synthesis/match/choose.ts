@@ -1,13 +1,13 @@
 import { groupBy, type Source } from '../paths/sources.js';
-import { isSubtype, trace } from '../paths/tree.js';
+import { trace } from '../paths/tree.js';
 import { findDouble, findUsurper } from '../repair/displaced.js';
-import { isQualifier } from '../words/lexicon.js';
 import { assign } from './assign.js';
 import { type Candidate, CandidateSearch } from './candidates.js';
 import type { Draft } from './draft.js';
+import { isWorthGuessing } from './guess.js';
 import { Moves } from './moves.js';
 import { hasAppeared, isEssential, isList, type Job, type Need } from './need.js';
-import { type Fit, isOfOtherNature, weigh } from './rank.js';
+import { type Fit, weigh } from './rank.js';
 
 /** A need, its candidates from the best down, and the one that it got. */
 export interface Choice {
@@ -21,12 +21,8 @@ export interface Choice {
 /** Works out the fields for the elements, if this source fed the need's list. */
 export type ListDrafter = (need: Need, source: Source) => Draft | undefined;
 
-/** The agreement of names that a candidate needs: to be a witness, and to be guessed for each kind of target. */
-const NAMING = { witness: 0.7, essential: 0.2, optional: 0.45, stale: 0.6 };
-/** Names that agree this nearly as well as the best are witnesses too. */
-const NEARLY = 0.9;
-/** The quality that a list's contents need, where its name does not convince. */
-const MIN_CONTENTS = 0.3;
+/** From this agreement of names a candidate is a witness to where its siblings went, if none agrees far better. */
+const WITNESS = { naming: 0.7, shareOfBest: 0.9 };
 /** Outweighs any score, so that the exact path always wins. */
 const EXACT_WORTH = 2;
 
@@ -41,14 +37,15 @@ export function choose(job: Job, surveyed: readonly Need[], draftList: ListDraft
   const searches = surveyed.map((need) => {
     const search = new CandidateSearch(job, need, taken);
     const named = isSearching(job, need) ? search.byName() : [];
-    for (const source of witnessesAmong(job, named)) moves.witness(need, source.holder);
+    const hasLeft = need.state === 'removed' || need.state === 'unmatched';
+    for (const source of hasLeft ? witnessesAmong(job, named) : []) moves.witness(need, source.holder);
     return { need, search, named };
   });
 
   const ranked = searches.map(({ need: surveyedNeed, search, named }) => {
     const double = usurpers.get(surveyedNeed) ?? findDouble(job, surveyedNeed, moves);
     const need: Need = double ? { ...surveyedNeed, state: 'displaced' } : surveyedNeed;
-    const candidates = double ? [search.compare(double)] : [...named, ...unnamed(job, need, search, moves)];
+    const candidates = double ? [search.compare(double)] : [...named, ...unnamed(job, need, search, moves, named)];
     const weighOne = weigh(job, need, moves);
     const distinct = new Map(candidates.map((candidate) => [candidate.source, candidate]));
     const fits = [...distinct.values()].map((candidate) => weighOne(candidate, draftList(need, candidate.source)));
@@ -84,50 +81,34 @@ function isSearching({ record }: Job, { state, target, previous }: Need): boolea
 /** The new paths that could well be a need's source by their names alone. */
 function witnessesAmong(job: Job, named: readonly Candidate[]): Source[] {
   const likely = named.filter(
-    ({ source, naming, opposites }) => naming >= NAMING.witness && !opposites && hasAppeared(job, source),
+    ({ source, naming, opposites }) => naming >= WITNESS.naming && !opposites && hasAppeared(job, source),
   );
   const leastLost = Math.min(...likely.map(({ setting }) => setting.lost.length));
   const best = Math.max(...likely.map(({ naming }) => naming));
   return likely
-    .filter(({ setting, naming }) => setting.lost.length === leastLost && naming >= best * NEARLY)
+    .filter(({ setting, naming }) => setting.lost.length === leastLost && naming >= best * WITNESS.shareOfBest)
     .map(({ source }) => source);
 }
 
 /** The candidates that no name points to: any list for a list, and what stands where the source is missed. */
-function unnamed(job: Job, need: Need, search: CandidateSearch, moves: Moves): Candidate[] {
+function unnamed(
+  job: Job,
+  need: Need,
+  search: CandidateSearch,
+  moves: Moves,
+  named: readonly Candidate[],
+): Candidate[] {
   const { state, target, previous } = need;
   if (state === 'emptied' || !isSearching(job, need)) return [];
   if (isList(need)) return search.lists();
   if (state !== 'removed' && !(state === 'unmatched' && isEssential(need))) return [];
+  if (named.some((candidate) => isObvious(job, candidate))) return [];
   const homes = [moves.home(need), isEssential(need) ? moves.home({ target, state }) : undefined];
   return search.newcomers([previous, ...homes].flatMap((place) => place?.holder ?? []));
 }
 
-function isWorthGuessing(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
-  const { naming, inner, opposites, isFresh, isSpokenFor, isSamePath, toPrevious, toTarget, setting, source } = fit;
-  if (isSamePath || need.state === 'displaced') return true;
-  const { missing, extra, swaps } = toPrevious ?? toTarget;
-  const strangers = setting.strangers.filter((word) => !swaps.some(([, other]) => other === word));
-  const isSomethingElse = opposites !== undefined || isSpokenFor || [...extra, ...strangers].some(isQualifier);
-  if (need.state === 'emptied') {
-    const isBeside = setting.strangers.length === 0 && setting.lost.length === 0;
-    return isBeside && missing.length === 0 && !isSomethingElse && naming >= (isFresh ? NAMING.stale : 0.9);
-  }
-  if (!isFresh) return naming >= NAMING.stale && (isEssential(need) || (!isSomethingElse && missing.length === 0));
-  if (inner && inner.quality >= MIN_CONTENTS) return isEssential(need) || !isSomethingElse;
-  if (isEssential(need))
-    return need.state === 'removed' || naming >= NAMING.essential || source.nature === need.target.nature;
-  if (opposites !== undefined || isSpokenFor || (!inner && isOfOtherNature(need, source))) return false;
-  if (source.node.types.length === 0) return missing.length === 0 && extra.length === 0 && !isSomethingElse;
-  if (need.state === 'unfilled' && isSomethingElse) return false;
-  const hasOtherType = need.previous?.types.length && !isSubtype(source.node.types, need.previous.types);
-  if (
-    need.state === 'removed' &&
-    source.holder !== need.previous?.holder &&
-    (isSomethingElse || (hasOtherType && missing.length > 0))
-  )
-    return false;
-  const isNewcomer = (other: Fit): boolean => other.isFresh && other.source.holder === need.previous?.holder;
-  const isOnlyNewcomer = need.state === 'removed' && isNewcomer(fit) && fits.filter(isNewcomer).length === 1;
-  return naming >= NAMING.optional || isOnlyNewcomer;
+/** The same words in the expected place leave nothing to guess. */
+function isObvious(job: Job, { source, toPrevious, toTarget, setting }: Candidate): boolean {
+  const isPlaced = setting.lost.length + setting.strangers.length === 0;
+  return isPlaced && (toPrevious ?? toTarget).score === 1 && hasAppeared(job, source);
 }

@@ -2,6 +2,7 @@ import { isIndex, segmentsOf, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import { castFor, isNative } from '../paths/casts.js';
 import type { Source } from '../paths/sources.js';
+import { holdsTexts } from '../paths/xml.js';
 import type { Link } from '../proposal.js';
 import { type Draft, NOTHING, type Verdict } from './draft.js';
 import type { Need } from './need.js';
@@ -32,8 +33,9 @@ export function fillField(need: Need, fit: Fit, verdict: Verdict, objections: re
 function newCast({ target, field }: Need, { node }: Source): Field['cast'] {
   if (field?.enum || field?.time) return undefined;
   if (field?.scale !== undefined) return node.types.includes('STR') ? 'number' : undefined;
-  const needsNone = field !== undefined && node.types.every((marker) => isNative(marker, target.types));
-  return needsNone ? undefined : castFor(target, node.types);
+  const needsNone =
+    field !== undefined && !holdsTexts(node) && node.types.every((marker) => isNative(marker, target.types));
+  return needsNone ? undefined : castFor(target, node);
 }
 
 /** Reads the first element of each array on the way, or the ones that the old pointer read if it had as many. */

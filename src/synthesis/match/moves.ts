@@ -65,10 +65,11 @@ export class Moves {
     return (holder) => {
       let nearness = known.get(holder);
       if (nearness === undefined) {
-        const steps = lineage(holder).flatMap((ancestor, up) =>
-          origins.map((_, level) => share(level, ancestor) * PER_LEVEL ** Math.max(up, level)),
-        );
-        nearness = Math.max(...steps);
+        nearness = 0;
+        for (const [up, ancestor] of lineage(holder).entries()) {
+          for (const level of origins.keys())
+            nearness = Math.max(nearness, share(level, ancestor) * PER_LEVEL ** Math.max(up, level));
+        }
         known.set(holder, nearness);
       }
       return nearness;

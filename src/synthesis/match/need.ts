@@ -1,8 +1,8 @@
 import type { Field } from '../../mapping/fields.js';
 import type { Marker } from '../../shape/shape.js';
-import type { Source } from '../paths/sources.js';
+import { type Source, sourcesOf } from '../paths/sources.js';
 import type { Target } from '../paths/targets.js';
-import { descend, isSubtype, type PathNode, type Trace } from '../paths/tree.js';
+import { isSubtype, type PathNode, type Trace } from '../paths/tree.js';
 import { type Name, nameOf } from '../words/name.js';
 import { type Nature, natureOf } from '../words/nature.js';
 
@@ -56,13 +56,13 @@ export interface Need {
 
 /** Whether the repaired rule never saw a value of this type here. On first contact every source is fresh. */
 export function isFresh({ before }: Job, { path, node }: Source): boolean {
-  const old = before && descend(before.record, path);
-  return old === undefined || !isSubtype(node.types, old.types);
+  const old = before && sourcesOf(before.record).byPath.get(path);
+  return old === undefined || !isSubtype(node.types, old.node.types);
 }
 
 /** Whether the repaired rule's shape lacks the path altogether. */
 export function hasAppeared({ before }: Job, { path }: Source): boolean {
-  return before === undefined || descend(before.record, path) === undefined;
+  return before === undefined || !sourcesOf(before.record).byPath.has(path);
 }
 
 /** A required target with a default is valid without a source. */

@@ -12,8 +12,7 @@ import { isFresh, type Job, type Need, natureOfNeed } from './need.js';
 /** A candidate with all the evidence on it. The score only orders candidates: `judge/` says how sure the best one is. */
 export interface Fit extends Candidate {
   readonly score: number;
-  /** How near it is to where the need's siblings are, from 0 to 1, and how many of them are right beside it. */
-  readonly nearness: number;
+  /** How many of the need's siblings are right beside it. */
   readonly support: number;
   /** Whether it is at the old path or, for a target that had none, at the target's own. */
   readonly isSamePath: boolean;
@@ -57,29 +56,39 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
   return (candidate, inner) => {
     const { source, setting, opposites, naming, toPrevious, toTarget } = candidate;
     const { extra } = toPrevious ?? toTarget;
-    const evidence = {
-      nearness: nearnessOf(source.holder),
-      support: moves.support(need, source),
-      isSamePath: source.path === samePath,
-      isFresh: isFresh(job, source),
-      isSpokenFor: isSpokenFor(job, need, source),
-      entersList: entersList(need, source),
-    };
-    const named = evidence.isFresh ? between(NAMELESS, naming) : naming;
+    const nearness = nearnessOf(source.holder);
+    const [isSamePath, fresh] = [source.path === samePath, isFresh(job, source)];
+    const [spokenFor, inList] = [isSpokenFor(job, need, source), entersList(need, source)];
+    const named = fresh ? between(NAMELESS, naming) : naming;
     const score =
       (inner ? CONTENTS * inner.quality + (1 - CONTENTS) * named : named) *
       between(LEFT.strangeSetting, setting.score) *
-      between(LEFT.farAway, evidence.nearness) *
+      between(LEFT.farAway, nearness) *
       typeSuitability(need, source) *
       (opposites ? LEFT.opposed : 1) *
       (extra.some(isQualifier) ? LEFT.qualified : 1) *
       (!inner && isOfOtherNature(need, source) ? LEFT.otherNature : 1) *
-      (evidence.isFresh || evidence.isSamePath ? 1 : LEFT.stale) *
-      (evidence.isSpokenFor ? LEFT.spokenFor : 1) *
+      (fresh || isSamePath ? 1 : LEFT.stale) *
+      (spokenFor ? LEFT.spokenFor : 1) *
       (naming === 0 && resemblesOther(job, need, source) ? LEFT.resemblesOther : 1) *
       (natureOfNeed(need) === 'id' && extra.includes(headOf(source.name) ?? '') ? LEFT.otherHead : 1) *
-      (evidence.entersList ? LEFT.entersList : 1);
-    return { ...candidate, ...evidence, inner, score };
+      (inList ? LEFT.entersList : 1);
+    // Spelt out, because spreading the candidate took a fifth of the matcher's time.
+    return {
+      source,
+      naming,
+      toTarget,
+      toPrevious,
+      setting,
+      opposites,
+      inner,
+      score,
+      isSamePath,
+      support: moves.support(need, source),
+      isFresh: fresh,
+      isSpokenFor: spokenFor,
+      entersList: inList,
+    };
   };
 }
 

@@ -4,21 +4,21 @@ import type { Name } from '../words/name.js';
 import { lookalikeKeys } from '../words/spelling.js';
 
 /** Only this many sources are compared with a target in full, so the work does not grow with targets times paths. */
-const SHORTLIST = 24;
-const MAX_SOURCES_PER_WORD = 1000;
+const SHORTLIST = 16;
+const MAX_SOURCES_PER_WORD = 500;
 
 /** What a shared word counts for, in the rough order that picks the shortlist. */
 const OVERLAP = { word: 1, related: 0.5, lookalike: 0.2, parent: 0.4, perOwnWord: 0.05, perLevel: 0.02 };
 
 /** The admissible sources that have most in common with any of the names. */
 export function shortlist(sources: Sources, names: readonly Name[], admits: (source: Source) => boolean): Source[] {
-  const overlaps = new Map<Source, number>();
+  const overlaps = new Float32Array(sources.all.length);
+  const met: Source[] = [];
   const count = (key: string, overlap: number, mayAdd = true): void => {
     for (const source of sources.byWord.get(key)?.slice(0, MAX_SOURCES_PER_WORD) ?? []) {
-      const { leaf, context } = source.name;
-      const known = overlaps.get(source);
-      const start = known ?? -leaf.length * OVERLAP.perOwnWord - context.length * OVERLAP.perLevel;
-      if (mayAdd || known !== undefined) overlaps.set(source, start + overlap);
+      const known = overlaps[source.index] ?? 0;
+      if (known === 0 && mayAdd) met.push(source);
+      if (known > 0 || mayAdd) overlaps[source.index] = known + overlap;
     }
   };
   for (const word of new Set(names.flatMap(({ leaf }) => leaf))) {
@@ -29,8 +29,12 @@ export function shortlist(sources: Sources, names: readonly Name[], admits: (sou
   }
   for (const word of new Set(names.flatMap(({ context }) => context[0] ?? []))) count(word, OVERLAP.parent, false);
 
+  for (const { index, name } of met) {
+    overlaps[index] =
+      (overlaps[index] ?? 0) - name.leaf.length * OVERLAP.perOwnWord - name.context.length * OVERLAP.perLevel;
+  }
   const best: Source[] = [];
-  for (const [source] of [...overlaps].sort((a, b) => b[1] - a[1])) {
+  for (const source of met.sort((a, b) => (overlaps[b.index] ?? 0) - (overlaps[a.index] ?? 0) || a.index - b.index)) {
     if (admits(source) && best.push(source) === SHORTLIST) break;
   }
   return best;

@@ -4,7 +4,7 @@ import type { Cast } from '../../mapping/fields.js';
 import type { Marker } from '../../shape/shape.js';
 import type { Target } from './targets.js';
 import type { PathNode } from './tree.js';
-import { enclosesXmlList } from './xml.js';
+import { enclosesXmlList, holdsTexts } from './xml.js';
 
 /** How well a source of each marker suits each type of target (SHIPRTCL 8.1). */
 const TYPE_FACTORS: Readonly<Record<Marker, Partial<Record<SchemaType, number>>>> = {
@@ -26,8 +26,9 @@ export function typeFactor(target: Target, node: PathNode): number {
     const holdsRecords = elements.every((marker) => marker === 'OBJ' || marker === 'MAP');
     return holdsRecords && !enclosesXmlList(node) ? factor : 0;
   }
-  // An array of scalars is copied whole, and SML has no cast for its elements.
   const wanted = typesOf(target.schema.items ?? {});
+  if (holdsTexts(node)) return markerFactor('STR', wanted);
+  // Any other array of scalars is copied whole, as SML has no cast for its elements.
   return elements.every((marker) => isNative(marker, wanted)) ? factor : 0;
 }
 
@@ -36,8 +37,9 @@ export function isNative(marker: Marker, types: readonly SchemaType[]): boolean 
   return markerFactor(marker, types) === 1 || (marker === 'NUM' && types.includes('integer'));
 }
 
-export function castFor(target: Target, markers: readonly Marker[]): Cast | undefined {
-  const foreign = markers.find((marker) => markerFactor(marker, target.types) < 1);
+export function castFor(target: Target, node: PathNode): Cast | undefined {
+  if (holdsTexts(node) && !target.members) return typesOf(target.schema.items ?? {}).find(isCast);
+  const foreign = node.types.find((marker) => markerFactor(marker, target.types) < 1);
   if (foreign === undefined) return undefined;
   const best = markerFactor(foreign, target.types);
   return target.types.filter(isCast).find((type) => best > 0 && TYPE_FACTORS[foreign][type] === best);

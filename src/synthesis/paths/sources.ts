@@ -1,6 +1,6 @@
 import { WILDCARD } from '../../json/pointer.js';
 import { BY_NEIGHBOUR } from '../words/lexicon.js';
-import { holderOf, type Name, nameOf, signatureOf, XML_TEXT } from '../words/name.js';
+import { holderOf, joined, type Name, nameOf, renamed, signatureOf, XML_TEXT } from '../words/name.js';
 import { type Nature, natureOf } from '../words/nature.js';
 import { lookalikeKeys } from '../words/spelling.js';
 import type { PathNode } from './tree.js';
@@ -9,6 +9,8 @@ import { isXmlWrapper } from './xml.js';
 /** A path that a field could read. */
 export interface Source {
   readonly node: PathNode;
+  /** Its place among all the record's sources. */
+  readonly index: number;
   /** The shape path within its record. */
   readonly path: string;
   /** The path, within its record, of the object that has its last key. */
@@ -28,7 +30,7 @@ export interface Sources {
   readonly byPath: ReadonlyMap<string, Source>;
   readonly byHolder: ReadonlyMap<string, readonly Source[]>;
   readonly bySignature: ReadonlyMap<string, readonly Source[]>;
-  /** By each word of the last key and its look-alike keys, and by each word of the parent's key. */
+  /** By each word of the last key and its look-alike keys, and by each word of the parent's key. Short names first. */
   readonly byWord: ReadonlyMap<string, readonly Source[]>;
 }
 
@@ -39,6 +41,7 @@ export function sourcesOf(record: PathNode): Sources {
   if (sources === undefined) {
     const all: Source[] = [];
     collect(record, record, [], all);
+    const plainestFirst = all.toSorted((a, b) => a.name.words.length - b.name.words.length);
     sources = {
       all,
       arrays: all
@@ -47,11 +50,9 @@ export function sourcesOf(record: PathNode): Sources {
       byPath: new Map(all.map((source) => [source.path, source])),
       byHolder: groupBy(all, ({ holder }) => [holder]),
       bySignature: groupBy(all, ({ signature }) => [signature]),
-      byWord: groupBy(all, ({ name }) => [
-        ...name.leaf,
-        ...name.leaf.flatMap(lookalikeKeys),
-        ...(name.context[0] ?? []),
-      ]),
+      byWord: groupBy(plainestFirst, ({ name }) =>
+        joined([name.leaf, ...name.leaf.map(lookalikeKeys), name.context[0] ?? []]),
+      ),
     };
     indexes.set(record, sources);
   }
@@ -82,7 +83,16 @@ function collect(node: PathNode, record: PathNode, lists: readonly PathNode[], i
     name,
     node.types.includes('BOOL') ? ['boolean'] : node.types.includes('NUM') ? ['number'] : [],
   );
-  into.push({ node, path, holder: holderOf(path), name, signature: signatureOf(name), nature, lists });
+  into.push({
+    node,
+    index: into.length,
+    path,
+    holder: holderOf(path),
+    name,
+    signature: signatureOf(name),
+    nature,
+    lists,
+  });
   for (const child of node.children.values()) {
     // No pointer can name a map's values without knowing its keys, which are data.
     if (child.segment !== WILDCARD) collect(child, record, lists, into);
@@ -94,5 +104,5 @@ function settle(name: Name, { parent }: PathNode): Name {
   const entry = BY_NEIGHBOUR.get(name.spelling);
   const isSettled =
     entry && [...(parent?.children.keys() ?? [])].some((key) => entry.beside.has(nameOf(`/${key}`).spelling));
-  return isSettled ? { ...name, leaf: entry.means } : name;
+  return isSettled ? renamed(name, entry.means) : name;
 }

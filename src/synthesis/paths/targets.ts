@@ -1,6 +1,6 @@
 import { type Contract, type Schema, type SchemaType, typesOf } from '../../contract/contract.js';
 import { escapeKey, WILDCARD } from '../../json/pointer.js';
-import { type Name, nameOf } from '../words/name.js';
+import { type Name, nameOf, renamed } from '../words/name.js';
 import { type Nature, natureOf } from '../words/nature.js';
 import { wordsOf } from '../words/split.js';
 
@@ -49,7 +49,7 @@ export function createTarget(schema: Schema, recordPath: string, pointer: string
     types,
     isRequired,
     name,
-    title: title === undefined ? undefined : { ...name, leaf: wordsOf(title), spelling: '' },
+    title: title === undefined ? undefined : renamed(name, wordsOf(title), ''),
     described: description.split(/[.,;:()]\s*/).flatMap(wordsOf),
     nature: natureOf(name, types),
     members: items && hasProperties(items) ? targetsIn(items, `${path}/${WILDCARD}`, '', true) : undefined,

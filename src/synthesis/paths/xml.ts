@@ -20,6 +20,17 @@ export function enclosesXmlList(array: PathNode): boolean {
   return isXml(array) && members.length === 1 && members.every(repeats);
 }
 
+/** The words of a document's root element, which every document must have and which is the record itself. */
+export function rootElementWords(record: PathNode): readonly string[] {
+  const [root] = record.parent === undefined && isXml(record) ? record.children.keys() : [];
+  return root === undefined ? [] : nameOf(`/${root}`).leaf;
+}
+
+/** Whether an array holds XML elements with text, which a cast turns into a list of scalars. */
+export function holdsTexts(array: PathNode): boolean {
+  return isXml(array) && array.children.get(WILDCARD)?.children.has(XML_TEXT) === true;
+}
+
 function repeats(array: PathNode): boolean {
   const last = nameOf(`/${array.segment}`).leaf.at(-1);
   if (last !== undefined && REPEATING_WORDS.includes(last) && !array.segment.endsWith('s')) return true;

@@ -9,7 +9,7 @@ import {
   WRAPPERS,
   weightOf,
 } from './lexicon.js';
-import { allWords, type Name } from './name.js';
+import { joined, type Name } from './name.js';
 import { isVariant, looksAlike } from './spelling.js';
 
 /** How an offered name's last key stands to a wanted one's. */
@@ -93,14 +93,13 @@ export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<
   const needsOwner = wanted.leaf.every(isForm);
   const isTelling = (word: string): boolean =>
     !WRAPPERS.has(word) && !isForm(word) && (needsOwner || !GROUPINGS.has(word));
-  const offeredWords = allWords(offered);
-  const lost = wanted.context
-    .flat()
-    .filter((word) => isTelling(word) && !offeredWords.some((other) => isAlike(word, other)));
+  const lost = joined(wanted.context).filter(
+    (word) => !offered.words.includes(word) && isTelling(word) && !offered.words.some((other) => isAlike(word, other)),
+  );
   const isStranger = (word: string): boolean =>
-    isTelling(word) && !known.has(word) && ![...(SYNONYMS.get(word) ?? [])].some((other) => known.has(other));
+    !known.has(word) && isTelling(word) && ![...(SYNONYMS.get(word) ?? [])].some((other) => known.has(other));
   const strangeLevels = offered.context.map((level) => level.filter(isStranger)).filter((level) => level.length > 0);
-  const strangers = strangeLevels.flat();
+  const strangers = joined(strangeLevels);
   const distance = Math.abs(offered.context.length - wanted.context.length);
   const score =
     SETTING.perLostWord ** lost.length *
@@ -112,8 +111,8 @@ export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<
 
 /** A word that only the wanted name has, with its opposite that only the offered name has. */
 export function findOpposites(wanted: Name, offered: Name, known: ReadonlySet<string>): [string, string] | undefined {
-  const offeredWords = allWords(offered);
-  for (const word of allWords(wanted)) {
+  const offeredWords = offered.words;
+  for (const word of wanted.words) {
     const opposites = OPPOSITES.get(word);
     if (opposites === undefined || offeredWords.includes(word)) continue;
     const opposite = offeredWords.find((other) => opposites.has(other) && !known.has(other));

@@ -10,6 +10,8 @@ export interface Name {
   readonly context: readonly (readonly string[])[];
   /** The words of the keys above its record: `order` and `item` for a field of `/order/items/~*`. */
   readonly outer: readonly string[];
+  /** All of those words. */
+  readonly words: readonly string[];
   /** The last key, without case, accents and separators. */
   readonly spelling: string;
 }
@@ -18,6 +20,8 @@ export const XML_TEXT = '#text';
 
 /** Levels beyond this are read as one, so that a comparison stays short however deep the path is. */
 const MAX_LEVELS = 8;
+/** A longer key is neither taken apart into levels nor cached. */
+const MAX_NESTED_KEY = 256;
 const MAX_CACHED_KEYS = 10_000;
 
 interface Level {
@@ -34,16 +38,14 @@ export function nameOf(path: string, outerPath = ''): Name {
   const [leaf = outer.at(-1), ...above] = withoutCarrier(levelsOfPath(path).reverse());
   const context = above.map((level) => level.words);
   if (context.length > MAX_LEVELS) context.push([...new Set(context.splice(MAX_LEVELS).flat())]);
-  return {
-    leaf: leaf?.words ?? [],
-    context,
-    outer: outer.flatMap((level) => level.words),
-    spelling: leaf?.spelling ?? '',
-  };
+  const [own, around] = [leaf?.words ?? [], joined(outer.map((level) => level.words))];
+  return { leaf: own, context, outer: around, words: own.concat(...context, around), spelling: leaf?.spelling ?? '' };
 }
 
-export function allWords(name: Name): string[] {
-  return [...name.leaf, ...name.context.flat(), ...name.outer];
+/** The same path with other words for its last key. */
+export function renamed(name: Name, leaf: readonly string[], spelling = name.spelling): Name {
+  const { context, outer } = name;
+  return { leaf, context, outer, words: leaf.concat(...context, outer), spelling };
 }
 
 /** Equal for two names whose last keys have the same words. */
@@ -58,11 +60,13 @@ export function headOf({ leaf }: Name): string | undefined {
 
 /** The path of the object that has the path's last key. */
 export function holderOf(path: string): string {
-  const segments = segmentsOf(path);
-  return segments
-    .slice(0, Math.max(0, segments.findLastIndex(isNamed)))
-    .map((segment) => `/${segment}`)
-    .join('');
+  let end = path.length;
+  while (end > 0) {
+    const start = path.lastIndexOf('/', end - 1);
+    if (isNamed(path.slice(start + 1, end))) return path.slice(0, start);
+    end = start;
+  }
+  return '';
 }
 
 /** `/price/value` is the price. */
@@ -80,7 +84,14 @@ function isNamed(segment: string): boolean {
 }
 
 function levelsOfPath(path: string): Level[] {
-  return segmentsOf(path).filter(isNamed).flatMap(levelsOfKey);
+  const levels: Level[] = [];
+  for (const segment of segmentsOf(path)) if (isNamed(segment)) levels.push(...levelsOfKey(segment));
+  return levels;
+}
+
+/** Joins lists of words. `flat` is many times slower, and this is the matcher's inner loop. */
+export function joined(lists: readonly (readonly string[])[]): string[] {
+  return ([] as string[]).concat(...lists);
 }
 
 /** Forms and flattened exports spell nesting inside one key: `customer[address][city]`, `customer.address.city`. */
@@ -88,10 +99,11 @@ function levelsOfKey(segment: string): readonly Level[] {
   let levels = levelsByKey.get(segment);
   if (levels === undefined) {
     const key = unescapeKey(segment);
-    const parts = /\s/.test(key) ? [key] : key.split(/[[\]]|\.(?=[\p{L}\d])/u).filter(Boolean);
+    const parts =
+      /\s/.test(key) || key.length > MAX_NESTED_KEY ? [key] : key.split(/[[\]]|\.(?=[\p{L}\d])/u).filter(Boolean);
     levels = parts.map((part) => ({ words: wordsOf(part), spelling: spellingOf(part) }));
     if (levelsByKey.size >= MAX_CACHED_KEYS) levelsByKey.clear();
-    if (segment.length <= 256) levelsByKey.set(segment, levels);
+    if (segment.length <= MAX_NESTED_KEY) levelsByKey.set(segment, levels);
   }
   return levels;
 }
