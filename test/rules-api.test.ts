@@ -66,6 +66,8 @@ test("a person's rule is previewed, and then takes the waiting rule's place", as
     { status: 'quarantined', payload: { id: 'o2' }, errors: [{ path: '/amount' }] },
     { status: 'translated', output: { id: 'o3', amount: 1 } },
   ]);
+  const few = await gateway.api('/api/rules/preview', { rule: rule.id, tries: 1 });
+  expect(few.data.totals).toMatchObject({ tried: 1, waiting: 3 });
   expect((await gateway.api('/api/rules')).data.items).toHaveLength(1);
 
   const added = (await gateway.api('/api/rules', { replaces: rule.id, fields: CENTS })).data;

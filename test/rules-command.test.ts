@@ -76,6 +76,13 @@ test('test fails each sample that is invalid, unexpected, unreadable or without 
   expect(await rules('test', 'samples')).toMatchObject({ code: 2, stderr: expect.stringContaining('--contract') });
 });
 
+test('test fails a rule with a misspelt optional target, whose output is valid', async () => {
+  const rule = { ...RULE, fields: [...CENTS, { to: '/emial', from: '/email' }] };
+  const { rules } = offline({ 'rule.json': rule, 'order.json': ORDER });
+  const tested = await rules('test', 'order.json', '--contract', 'orders.json', '--rules', 'rule.json');
+  expect(tested).toMatchObject({ code: 1, stdout: expect.stringContaining('/emial is not in the contract') });
+});
+
 test('show explains a held repair, and activate releases it', async () => {
   const gateway = await startGateway({ files: { 'rule.json': RULE }, config: { rules: ['rule.json'] } });
   const { id } = (await gateway.send({ id: 'o1', order_amount: 250, fee_amount: 3 })).data;

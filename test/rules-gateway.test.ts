@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { fingerprint } from '../src/index.js';
-import { describeEachDatabase } from './support/databases.js';
 import { CENTS } from './support/engine.js';
 import { startGateway } from './support/gateway.js';
 import { deferred, startModel } from './support/model.js';
+import { createPostgresDatabase } from './support/postgres.js';
 import { until } from './support/receiver.js';
 
 const ORDER = { id: 'o1', amount: 100 };
@@ -50,10 +50,11 @@ test('messages past the limit on waiting rules are kept, and go on when there is
   expect(await ruleOf(gateway, id)).not.toBe(rule);
 });
 
-describeEachDatabase((create, kind) => {
-  if (kind !== 'postgres') return;
+const server = inject('postgresUrl');
+
+describe.skipIf(!server)('on PostgreSQL', () => {
   test('two nodes ask the model once, and neither uses the rule once it is retired', async () => {
-    const { env } = await create();
+    const env = { DATABASE_URL: await createPostgresDatabase(server) };
     const model = await startModel(() => ANSWER);
     const config = { model: model.settings, policy: { 'orders.v1': { modelRules: 'auto' } } };
     const first = await startGateway({ env, config });

@@ -1,6 +1,7 @@
 import type { Contract } from '../../contract/contract.js';
 import { createEngine } from '../../engine/engine.js';
 import { checkRuleDocument, checkShape, type RuleDocument } from '../../engine/lifecycle/rule-document.js';
+import { strayTargets } from '../../engine/rules/mappings.js';
 import { DriftgateError } from '../../json/error.js';
 import { isJsonObject } from '../../json/json.js';
 import type { Page } from '../../json/page.js';
@@ -10,7 +11,7 @@ import type { PreviewView, RuleChangeView } from '../../server/api/rules-views.j
 import type { Shape } from '../../shape/shape.js';
 import { type Api, connect } from '../shared/api.js';
 import { aboutFile, readDocument } from '../shared/files.js';
-import { EXIT_DID_NOT_PASS, printJson } from '../shared/output.js';
+import { EXIT_DID_NOT_PASS, printJson, remark } from '../shared/output.js';
 import type { ReadingFlags } from '../shared/reading.js';
 import { draftFor } from './draft.js';
 import { printChange, printPreview } from './print.js';
@@ -43,6 +44,9 @@ export async function add(file: string, options: AddOptions): Promise<void> {
   }
   const notes = written.provenance?.notes;
   const added = await api.post<RuleChangeView>('/api/rules', { ...request, replaces, message, state, notes });
+  for (const target of strayTargets(added.fields, (await fetchContract(api, added.contract)).schema)) {
+    remark(`The rule writes ${target}, which is not in the contract. Is it misspelt?`);
+  }
   return options.json ? printJson(added) : printChange(added);
 }
 

@@ -4,7 +4,7 @@ import type { ProcessInput, Result } from '../../engine/result.js';
 import { rowSample } from '../../engine/rows.js';
 import type { Rule } from '../../engine/rules/rule.js';
 import { DriftgateError } from '../../json/error.js';
-import { readSample } from '../shared/files.js';
+import { aboutFile, readSample } from '../shared/files.js';
 import { print, remark } from '../shared/output.js';
 import { type ReadingFlags, tableOptionsOf } from '../shared/reading.js';
 import { formatDocument } from './files.js';
@@ -17,14 +17,15 @@ interface Drafted {
   readonly rule: Rule;
 }
 
+const SURE = 0.8;
+
 export async function draft(file: string, options: OfflineOptions): Promise<void> {
   const { engine, contract, scope } = await openProject(options);
   const { result, rule } = await draftFor(engine, contract.id, file, { ...options, scope });
   print(formatDocument(toEditableDocument(rule)));
 
-  if (result.resolution !== 'synthesized')
-    remark(`${result.rule?.id} takes this sample already. These are its fields.`);
-  for (const note of result.resolution === 'synthesized' ? (result.rule?.provenance.notes ?? []) : []) remark(note);
+  if (result.resolution === 'synthesized' && result.rule) doubtsAbout(result.rule).forEach(remark);
+  else remark(`${result.rule?.id} takes this sample already. These are its fields.`);
   for (const { path, message } of result.errors) remark(`Not valid yet: ${path} ${message}`);
 }
 
@@ -34,19 +35,40 @@ export async function draftFor(
   file: string,
   flags: ReadingFlags & { readonly scope?: string; readonly rows?: boolean },
 ): Promise<Drafted> {
-  let input: ProcessInput = { ...readSample(file, flags.mediaType), table: tableOptionsOf(flags), scope: flags.scope };
-  if (flags.rows) {
-    const { sample, obstacle } = await engine.readRows(contractId, input, 'preview');
-    if (!sample) throw unreadable(file, obstacle?.errors);
-    input = { ...input, ...rowSample(sample, input.table) };
+  const input = { ...readSample(file, flags.mediaType), table: tableOptionsOf(flags), scope: flags.scope };
+  try {
+    return await draftFrom(engine, contractId, flags.rows ? await oneRow(engine, contractId, input) : input);
+  } catch (error) {
+    return aboutFile(file, () => {
+      throw error;
+    });
   }
+}
+
+async function oneRow(engine: Engine, contractId: string, input: ProcessInput): Promise<ProcessInput> {
+  const { sample, obstacle } = await engine.readRows(contractId, input, 'preview');
+  if (!sample) throw unreadable(obstacle?.errors);
+  return { ...input, ...rowSample(sample, input.table) };
+}
+
+async function draftFrom(engine: Engine, contractId: string, input: ProcessInput): Promise<Drafted> {
   const result = await engine.preview(contractId, input);
-  if (!result.rule) throw unreadable(file, result.errors);
+  if (!result.rule) throw unreadable(result.errors);
   const { fields, inferredCasts } = result.rule;
   const { rule } = await engine.preview(contractId, { ...input, fields, inferredCasts });
   return { result, rule: rule ?? result.rule };
 }
 
-function unreadable(file: string, details: Result['errors'] | undefined): DriftgateError {
-  return new DriftgateError('invalid_sample', `${file}: a sample needs rows, and none may be broken.`, { details });
+function doubtsAbout({ links, provenance }: Rule): string[] {
+  const guesses = links
+    .filter(({ source, confidence }) => source !== null && confidence < SURE)
+    .map(
+      ({ target, source, runnersUp: [rival] }) =>
+        `Check ${target}: ${source} is a guess${rival ? `, and ${rival.source} the next` : ''}.`,
+    );
+  return [...provenance.notes, ...guesses];
+}
+
+function unreadable(details: Result['errors'] | undefined): DriftgateError {
+  return new DriftgateError('invalid_sample', 'A sample needs rows, and none may be broken.', { details });
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { processRow } from '../../engine/rows.js';
+import { strayTargets } from '../../engine/rules/mappings.js';
 import { mediaTypeOfFile } from '../../formats/media-type.js';
 import { DriftgateError, type Problem } from '../../json/error.js';
 import { getOwn, isJsonObject, type Json } from '../../json/json.js';
@@ -74,8 +75,13 @@ async function run({ engine, contract, scope }: OfflineEngine, file: string, opt
       ? [{ path: '', message: `Its rule is ${rule?.state}, not active.` }]
       : errors,
   );
+  const rule = results[0]?.rule;
+  const stray = strayTargets(rule?.fields ?? [], contract.schema).map((path) => ({
+    path,
+    message: 'is not in the contract',
+  }));
   const outputs = results.map(({ output }) => output ?? null);
-  return { rule: results[0]?.rule?.id ?? null, problems, output: table ? outputs : outputs[0] };
+  return { rule: rule?.id ?? null, problems: [...stray, ...problems], output: table ? outputs : outputs[0] };
 }
 
 function unreadable(error: unknown): Run {

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
-import { WILDCARD } from '../../json/pointer.js';
+import type { Schema } from '../../contract/contract.js';
+import { getOwn } from '../../json/json.js';
+import { segmentsOf, unescapeKey, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 
 /** A field with its whole paths. An index in the source stays as the field has it. */
@@ -33,6 +35,18 @@ export function diffFields(before: readonly Field[], after: readonly Field[]): F
     .sort()
     .map((target) => ({ target, before: old.get(target) ?? null, after: current.get(target) ?? null }))
     .filter((change) => canonical(change.before) !== canonical(change.after));
+}
+
+/** The targets that a contract does not name, where it names others and does not ask for more: likely, misspellings. */
+export function strayTargets(fields: readonly Field[], schema: Schema): string[] {
+  const isStray = (outer: Schema, [segment, ...rest]: string[]): boolean => {
+    if (segment === undefined) return false;
+    const key = unescapeKey(segment);
+    const inner = segment === WILDCARD ? outer.items : getOwn(outer.properties ?? {}, key);
+    if (inner) return isStray(inner, rest);
+    return outer.properties !== undefined && outer.additionalProperties !== true && !outer.required?.includes(key);
+  };
+  return flatten(fields).flatMap(({ target }) => (isStray(schema, segmentsOf(target)) ? [target] : []));
 }
 
 export function integerCasts(fields: readonly Field[]): string[] {

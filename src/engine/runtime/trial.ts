@@ -27,7 +27,9 @@ export function compileRunner(fields: readonly Field[], inferredCasts: readonly 
     },
   });
   const onlyConstants = fields.length > 0 && fields.every(({ from }) => from === undefined);
-  const readsSomething = onlyConstants ? () => true : compileProbe(fields);
+  // A rule with a constant has something to deliver, so a key that is there with null shows that the payload is its own.
+  const countsNull = fields.some((field) => field.const !== undefined);
+  const readsSomething = onlyConstants ? () => true : compileProbe(fields, countsNull);
 
   return (payload) => {
     const { value, table } = payload;
@@ -48,15 +50,15 @@ export function lacksMembersOnly({ output, errors }: Trial): boolean {
 }
 
 /** Tells whether any field finds a value. An empty list is a value; a list of elements that give nothing is not. */
-function compileProbe(fields: readonly Field[]): (scope: Json) => boolean {
+function compileProbe(fields: readonly Field[], countsNull = false): (scope: Json) => boolean {
   const probes = fields.flatMap(({ from, each }) => {
     if (from === undefined) return [];
     const readsElement = each && compileProbe(each);
     const keys = keysOf(from.normalize('NFC'));
     return (scope: Json): boolean => {
-      const value = resolveKeys(scope, keys) ?? null;
+      const value = resolveKeys(scope, keys);
       if (readsElement && Array.isArray(value)) return value.length === 0 || value.some(readsElement);
-      return value !== null;
+      return value !== undefined && (countsNull || value !== null);
     };
   });
   return (scope) => probes.some((probe) => probe(scope));

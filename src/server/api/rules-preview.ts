@@ -18,9 +18,11 @@ export interface PreviewRequest {
   readonly fields?: unknown;
   readonly inferredCasts?: readonly string[];
   readonly limit: number;
+  readonly tries: number;
+  /** Whether nobody waits for the answer any more. */
+  isAbandoned(): boolean;
 }
 
-export const MAX_TRIED_MESSAGES = 1000;
 const MAX_TRIED_BYTES = 64 * 2 ** 20;
 
 /** Tries a field list on stored messages, and changes nothing. */
@@ -33,7 +35,7 @@ export async function previewRule(services: Services, request: PreviewRequest): 
   let bytes = 0;
 
   for (const message of await chooseMessages(services, request)) {
-    if (bytes > MAX_TRIED_BYTES) break;
+    if (bytes > MAX_TRIED_BYTES || request.isAbandoned()) break;
     bytes += message.size;
     const item = await tryMessage(services, message, { ...request, fields, inferredCasts });
     const passes = item.status === 'translated';
@@ -50,10 +52,12 @@ export async function previewRule(services: Services, request: PreviewRequest): 
 /** Those that are named, or else those behind the rule, or where none is, the latest that it translated. */
 async function chooseMessages({ gateway: { messages } }: Services, request: PreviewRequest): Promise<Message[]> {
   if (request.messages) return Promise.all(request.messages.map((id) => messages.find(id)));
-  const behind = async (status: Message['status'], limit = MAX_TRIED_MESSAGES): Promise<Message[]> =>
+  const behind = async (status: Message['status'], limit = request.tries): Promise<Message[]> =>
     (await messages.list({ rule: request.rule?.id, status, limit })).items.filter((found) => found.status === status);
   const waiting = [...(await behind('quarantined')), ...(await behind('held'))];
-  return waiting.length > 0 ? waiting.slice(0, MAX_TRIED_MESSAGES) : behind('translated', request.limit);
+  return waiting.length > 0
+    ? waiting.slice(0, request.tries)
+    : behind('translated', Math.min(request.limit, request.tries));
 }
 
 async function tryMessage(

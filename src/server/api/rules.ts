@@ -8,7 +8,7 @@ import type { App } from '../http/app.js';
 import { Refusal } from '../http/refusal.js';
 import type { Services } from '../services.js';
 import { word } from './query.js';
-import { MAX_TRIED_MESSAGES, previewRule } from './rules-preview.js';
+import { previewRule } from './rules-preview.js';
 import {
   previewSchema,
   type RuleChangeView,
@@ -20,6 +20,7 @@ import {
 
 /** A sample may be as large as a payload, and a shape nearly so. */
 const BODY_LIMIT = 32 * 2 ** 20;
+const MAX_TRIED_MESSAGES = 1000;
 
 const state = z.enum(RULE_STATES);
 const params = z.object({ id: word });
@@ -55,6 +56,12 @@ const previewBody = z.strictObject({
   ...place,
   messages: z.array(word).min(1).max(MAX_TRIED_MESSAGES).optional(),
   limit: z.int().min(0).max(MAX_TRIED_MESSAGES).default(20).describe('How many of the tried messages are shown.'),
+  tries: z
+    .int()
+    .min(1)
+    .max(MAX_TRIED_MESSAGES)
+    .default(MAX_TRIED_MESSAGES)
+    .describe("How many of a rule's messages are tried."),
   inferredCasts,
 });
 
@@ -110,13 +117,14 @@ export function ruleRoutes(api: App, services: Services): void {
   api.post(
     '/rules/preview',
     { schema: { summary: 'Try fields on stored messages', body: previewBody, response: answers(previewSchema) } },
-    async ({ body }) => {
+    async ({ body }, reply) => {
       const rule = body.rule === undefined ? undefined : await find(services, body.rule);
       const { contract, scope } = rule ?? body;
       if (contract === undefined || !(rule ?? body.messages)) {
         throw new Refusal(400, 'messages_required', 'Name a rule, or a contract and the messages to try.');
       }
-      return { data: await previewRule(services, { ...body, rule, contract, scope }) };
+      const isAbandoned = (): boolean => reply.raw.destroyed;
+      return { data: await previewRule(services, { ...body, rule, contract, scope, isAbandoned }) };
     },
   );
 }
