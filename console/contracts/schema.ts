@@ -52,7 +52,10 @@ export function exampleOf(schema: Schema): Json {
   switch (typesOf(schema)[0] ?? (properties ? 'object' : 'string')) {
     case 'object':
       return Object.fromEntries(
-        (required ?? Object.keys(properties ?? {})).map((key) => [key, exampleOf(properties?.[key] ?? {})]),
+        (required?.length ? required : Object.keys(properties ?? {}).slice(0, 3)).map((key) => [
+          key,
+          exampleOf(properties?.[key] ?? {}),
+        ]),
       );
     case 'array':
       return items ? [exampleOf(items)] : [];

@@ -48,7 +48,7 @@ function Finder(): VNode {
     if (!id) return;
     event.currentTarget.reset();
     document.querySelector('main')?.focus();
-    if (/^msg_[0-9a-f]{30}$/.test(id)) navigate(path`/messages/${id}`);
+    if (/^msg_[0-9a-f]{30}(-\d+)?$/.test(id)) navigate(path`/messages/${id}`);
     else if (/^rule_[0-9a-f]{20}$/.test(id)) navigate(path`/review/${id}`);
     else navigate(withQuery('/journeys', { q: id }));
   }

@@ -13,6 +13,7 @@ export interface Call {
   readonly body?: object;
   /** The journey project that the request is about. */
   readonly project?: string;
+  readonly signal?: AbortSignal;
 }
 
 interface Refusal {
@@ -25,7 +26,7 @@ export async function api<T>(path: string, call?: Call): Promise<T> {
   return (parseExact(await response.text()) as { data: unknown }).data as T;
 }
 
-export async function send(path: string, { method, body, project }: Call = {}): Promise<Response> {
+export async function send(path: string, { method, body, project, signal }: Call = {}): Promise<Response> {
   const headers = new Headers({ 'driftgate-console': '1' });
   if (project !== undefined) headers.set('x-wayscribe-project-id', encodeURIComponent(project));
   if (body) headers.set('content-type', body instanceof Blob ? body.type : 'application/json');
@@ -34,6 +35,7 @@ export async function send(path: string, { method, body, project }: Call = {}): 
     headers,
     body: body instanceof Blob ? body : body && stringify(body as Json),
     cache: 'no-store',
+    signal,
   }).catch(() => {
     throw new DriftgateError('unreachable', 'The gateway did not answer. Check that it is running.');
   });

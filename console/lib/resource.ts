@@ -12,6 +12,8 @@ interface Options {
   readonly project?: string;
   /** How often to load it again while the tab is visible. */
   readonly everyMs?: number;
+  /** A new one loads it again. */
+  readonly version?: string;
 }
 
 export const LIVE = { everyMs: 5000 };
@@ -56,7 +58,7 @@ function entryOf(path: string, project: string | undefined): Entry {
 }
 
 /** Follows a GET route. */
-export function useResource<T>(path: string, { project, everyMs }: Options = {}): Resource<T> {
+export function useResource<T>(path: string, { project, everyMs, version }: Options = {}): Resource<T> {
   const entry = useMemo(() => entryOf(path, project), [path, project]);
   const change = useSignal(changes);
   useEffect(() => {
@@ -69,7 +71,7 @@ export function useResource<T>(path: string, { project, everyMs }: Options = {})
       clearInterval(timer);
       document.removeEventListener('visibilitychange', poll);
     };
-  }, [entry, change, everyMs]);
+  }, [entry, change, everyMs, version]);
   return useSignal(entry.state) as Resource<T>;
 }
 
@@ -83,25 +85,29 @@ export interface Trial<T> extends Resource<T> {
   readonly isCurrent: boolean;
 }
 
-/** Follows a POST route that changes nothing, such as a preview. `version` asks again with the same body. */
-export function useTrial<T>(path: string, body: object, { delayMs = 0, version = 0 } = {}): Trial<T> {
+/**
+ * Follows a POST route that changes nothing, such as a preview. It asks once the body has stayed the same for
+ * `delayMs`, and not at all without a body. A new `version` asks again with the same body.
+ */
+export function useTrial<T>(path: string, body: object | undefined, { delayMs = 0, version = 0 } = {}): Trial<T> {
   const [state, setState] = useState<Resource<T> & { request?: string }>({});
-  const text = JSON.stringify(body);
-  const request = `${path} ${text}`;
-  // `request` stands for the path and the body.
+  const change = useSignal(changes);
+  const request = `${path} ${JSON.stringify(body)}`;
   useEffect(() => {
-    let isWanted = true;
+    if (!body) return;
+    const stale = new AbortController();
+    const { signal } = stale;
     const ask = (): unknown =>
-      api<T>(path, { body }).then(
-        (data) => isWanted && setState({ data, request }),
-        (error) => isWanted && setState(({ data }) => ({ data, error, request })),
+      api<T>(path, { body, signal }).then(
+        (data) => signal.aborted || setState({ data, request }),
+        (error) => signal.aborted || setState(({ data }) => ({ data, error, request })),
       );
-    const timer = setTimeout(ask, state.request ? delayMs : 0);
+    const timer = setTimeout(ask, delayMs);
     return () => {
-      isWanted = false;
+      stale.abort();
       clearTimeout(timer);
     };
-  }, [request, version]);
+  }, [request, version, change]);
   return { data: state.data, error: state.error, isCurrent: state.request === request };
 }
 

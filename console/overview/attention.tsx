@@ -23,10 +23,8 @@ const STUCK_MS = 60_000;
 export function Attention({ overview }: { overview: Overview }): VNode {
   const waitingRules = useWaitingRules();
   const rules = new Map(waitingRules.data?.items.map((rule) => [rule.id, headlineOf(rule)]));
-  const tasks = [...destinationTasks(overview), ...messageTasks(overview, rules)].sort(
-    (a, b) => Number(b.verb === 'Review') - Number(a.verb === 'Review'),
-  );
-  const [shown, more] = useFirst(tasks, 6);
+  const tasks = [...destinationTasks(overview), ...messageTasks(overview, rules)];
+  const [shown, more] = useFirst(tasks, 8);
   if (!waitingRules.data && !waitingRules.error) return <Skeleton />;
   if (tasks.length === 0) return <Notice tone="good" title="Nothing needs a person right now." />;
   return (
@@ -73,7 +71,7 @@ function destinationTasks({ destinations }: Overview): Task[] {
   });
 }
 
-/** One task for each rule under review, and one for each source's other messages of one status.  */
+/** One task for each rule under review, and one for each source's other messages of one status. Reviews come first. */
 function messageTasks({ waiting }: Overview, headlines: ReadonlyMap<string, string>): Task[] {
   const tasks = new Map<string, { task: Task; total: number }>();
   for (const { status, source, contract, rule, count, oldestAt } of waiting) {
@@ -95,5 +93,7 @@ function messageTasks({ waiting }: Overview, headlines: ReadonlyMap<string, stri
     tasks.set(href, { task, total });
   }
 
-  return [...tasks.values()].map(({ task }) => task);
+  return [...tasks.values()]
+    .map(({ task }) => task)
+    .sort((a, b) => Number(b.verb === 'Review') - Number(a.verb === 'Review'));
 }

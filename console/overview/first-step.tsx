@@ -32,7 +32,8 @@ export function FirstStep({ overview: { sources, publicUrl } }: { overview: Over
   }
 
   const url = (publicUrl ?? location.origin).replace(/\/$/, '') + path`/in/${source.name}`;
-  const contract = contracts?.find(({ id }) => id === source.routes[0]?.contract);
+  const route = source.routes.find(({ event }) => event === null) ?? source.routes[0];
+  const contract = contracts?.find(({ id }) => id === route?.contract);
   const example: Json = contract ? exampleOf(contract.schema) : { hello: 'world' };
   const body = quoted(JSON.stringify(example));
   const names = sources.map(({ name }) => name);
@@ -58,6 +59,11 @@ export function FirstStep({ overview: { sources, publicUrl } }: { overview: Over
             />
           </>
         )}
+        <small>
+          {route?.event === null
+            ? `It takes the route to ${route.to.join(', ')}, like any other message.`
+            : 'A payload that matches no route is kept as ignored.'}
+        </small>
       </div>
     </Card>
   );

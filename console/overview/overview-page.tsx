@@ -99,7 +99,7 @@ function Destinations({ destinations }: { destinations: readonly Destination[] }
 function stateOf({ origin, down, pending }: Destination): string {
   if (origin === null) return 'removed';
   if (down) return 'down';
-  return pending > 0 ? 'sending' : 'up';
+  return pending > 0 ? 'sending' : 'idle';
 }
 
 function RecentDrift(): VNode {

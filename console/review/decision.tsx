@@ -68,8 +68,10 @@ export function Decision({ review }: { review: Review }): VNode | null {
 
 function labelOf({ rule, preview }: Review): string {
   const verb = rule.state === 'active' ? 'Replace' : 'Activate';
-  const passing = rule.waiting > 0 ? rule.waiting - (preview.data?.totals.failed ?? 0) : 0;
-  return passing > 0 ? `${verb} and release ${count(passing)}` : `${verb} the rule`;
+  const { tried = 0, failed = 0 } = preview.data?.totals ?? {};
+  // Where some fail and others are untried, nobody can say how many would be delivered.
+  if (failed > 0 && (failed === tried || rule.waiting !== tried)) return `${verb} anyway`;
+  return rule.waiting > 0 ? `${verb} and release ${count(rule.waiting - failed)}` : `${verb} the rule`;
 }
 
 function verdictOf({ rule, fields, preview: { data, error, isCurrent } }: Review): [Tone, string] {

@@ -10,7 +10,7 @@ import type { Review } from './use-review.js';
 
 const FILTER_FROM = 15;
 const MAX_NOTABLE_AT_FIRST = 30;
-const OTHERS_AT_FIRST = 12;
+const OTHERS_AT_FIRST = 4;
 
 /** Source paths and contract fields side by side. Those that call for a look come first. */
 export function LinkList({ review }: { review: Review }): VNode {
@@ -25,7 +25,9 @@ export function LinkList({ review }: { review: Review }): VNode {
   const wanted = filter.trim().toLowerCase();
   const matching = slots.filter(({ target, source }) => `${target} ${source ?? ''}`.toLowerCase().includes(wanted));
   const ordered = matching.toSorted((a, b) => Number(notable.has(b.target)) - Number(notable.has(a.target)));
-  const [first, more] = useFirst(ordered, Math.min(notable.size, MAX_NOTABLE_AT_FIRST) + OTHERS_AT_FIRST);
+  // Of a long repair, what was kept gives way to the preview.
+  const others = rule.previous && notable.size > 0 && slots.length >= FILTER_FROM ? OTHERS_AT_FIRST : FILTER_FROM;
+  const [first, more] = useFirst(ordered, Math.min(notable.size, MAX_NOTABLE_AT_FIRST) + others);
   const isInFocus = ({ target }: Slot): boolean => errors.has(target) || edited.has(target) || target === open;
   const shown = [...first, ...ordered.slice(first.length).filter(isInFocus)];
   if (wanted && open && !shown.some(({ target }) => target === open))

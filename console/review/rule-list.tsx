@@ -5,6 +5,7 @@ import type { RuleView } from '../../src/server/api/rules-views.js';
 import { count, percent, plural } from '../lib/format.js';
 import { LIVE, type Resource, useResource } from '../lib/resource.js';
 import { path, useQuery, withQuery } from '../lib/router.js';
+import { useOverview } from '../overview/use-overview.js';
 import { Pager } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
@@ -35,9 +36,12 @@ const COLUMNS: Column<RuleView>[] = [
   { title: 'Created', class: 'number', cell: ({ provenance }) => <Time at={provenance.createdAt} /> },
 ];
 
-/** The first page of the rules that wait for a person. */
+/** The first page of the rules that wait for a person. Rules are large, so it follows the overview, which is small. */
 export function useWaitingRules(): Resource<Page<RuleView>> {
-  return useResource(withQuery('/api/rules', { state: WAITING }), LIVE);
+  const version = useOverview()
+    .data?.waiting.map(({ rule }) => rule)
+    .join();
+  return useResource(withQuery('/api/rules', { state: WAITING }), { everyMs: 60_000, version });
 }
 
 interface Props {

@@ -26,9 +26,8 @@ export interface Review {
 }
 
 const SHOWN_MESSAGES = 20;
-const TYPING_PAUSE_MS = 200;
-/** Each new message is tried as it arrives, until this many wait. */
-const FOLLOWED_MESSAGES = 100;
+const TYPING_PAUSE_MS = 150;
+const THINKING_PAUSE_MS = 600;
 
 /** Edits by rule. They outlast a look at another page. */
 const drafts = new Map<string, Field[]>();
@@ -51,11 +50,7 @@ export function useReview(rule: RuleDetailView, contract: ContractView): Review 
     return new Set(targets.filter((target) => !isSameField(now.get(target), original.get(target)?.field)));
   }, [slots, original]);
 
-  const preview = useTrial<PreviewView>(
-    '/api/rules/preview',
-    { rule: rule.id, limit: SHOWN_MESSAGES, ...(edited.size > 0 && { fields }) },
-    { delayMs: TYPING_PAUSE_MS, version: Math.min(rule.waiting, FOLLOWED_MESSAGES) },
-  );
+  const preview = usePreview(rule, edited.size > 0 ? fields : undefined);
   const items = preview.data?.items ?? [];
 
   return {
@@ -79,4 +74,21 @@ export function useReview(rule: RuleDetailView, contract: ContractView): Review 
       setUndone(undone + 1);
     },
   };
+}
+
+/** Tries a few messages as the reviewer types. Where more wait, it tries those too once the typing has stopped. */
+function usePreview(rule: RuleDetailView, fields: readonly Field[] | undefined): Trial<PreviewView> {
+  const route = '/api/rules/preview';
+  const body = { rule: rule.id, fields, limit: SHOWN_MESSAGES };
+  const quick = useTrial<PreviewView>(
+    route,
+    { ...body, tries: SHOWN_MESSAGES },
+    {
+      delayMs: fields ? TYPING_PAUSE_MS : 0,
+      version: Math.min(rule.waiting, SHOWN_MESSAGES),
+    },
+  );
+  const hasMore = rule.waiting > SHOWN_MESSAGES && quick.isCurrent && !quick.error;
+  const thorough = useTrial<PreviewView>(route, hasMore ? body : undefined, { delayMs: THINKING_PAUSE_MS });
+  return thorough.isCurrent && !thorough.error ? thorough : quick;
 }

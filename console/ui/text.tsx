@@ -9,7 +9,7 @@ import { Icon } from './icon.js';
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
 
 const TONES = new Map<string, Tone>([
-  ...['delivered', 'active', 'completed', 'up', 'added'].map((word) => [word, 'good'] as const),
+  ...['delivered', 'active', 'completed', 'added'].map((word) => [word, 'good'] as const),
   ...['held', 'shadow', 'proposed', 'moved', 'retyped', 'changed'].map((word) => [word, 'warn'] as const),
   ...['quarantined', 'failed', 'down', 'removed', 'dropped'].map((word) => [word, 'bad'] as const),
   ...['received', 'pending', 'sending', 'edited'].map((word) => [word, 'info'] as const),
