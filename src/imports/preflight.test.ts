@@ -127,14 +127,14 @@ describe('rows', () => {
     expect(problems[1].message).toContain('Line 2 has the same sku and qty');
   });
 
-  test('the index of keys agrees with a Map, as it grows', () => {
-    const [index, map] = [new KeyIndex(), new Map()];
+  test('the index of keys agrees with a Map', () => {
+    const [index, map] = [new KeyIndex(20_000), new Map()];
     const keys = fc.sample(fc.string({ unit: fc.constantFrom('a', 'b', '\0', '😀'), maxLength: 12 }), {
       seed: 6,
       numRuns: 20_000,
     });
     const expected = keys.map((key, at) => map.get(key) ?? void map.set(key, at + 1));
-    expect(keys.map((key, at) => index.claim(key, at + 1))).toEqual(expected);
+    expect(keys.map((key, at) => index.claim([key.slice(0, at % 5), key.slice(at % 5)], at + 1))).toEqual(expected);
     expect(map.size).toBeGreaterThan(5000);
   });
 
@@ -176,7 +176,8 @@ describe('cells', () => {
     [['01/02/2026', '2/13/2026 1:05 PM'], undefined, ['2026-01-02', '2026-02-13T13:05:00']],
     [['13/02/2026', '02/13/2026', '01/02/2026'], undefined, Array(3).fill('ambiguous_date')],
     [['2 Mar 2026', 'March 2, 2026', '2026/3/2'], undefined, Array(3).fill('2026-03-02')],
-    [['2026-02-30', '1/2/26', 'soon'], undefined, Array(3).fill('invalid_date')],
+    [['2026-02-29', '2026-02-30', '2026-04-31', '1/2/26', 'soon'], undefined, Array(5).fill('invalid_date')],
+    [['2024-02-29', '2026-12-31'], undefined, ['2024-02-29', '2026-12-31']],
     [
       ['2026-01-31 10:00', '2026-01-31T10:00:00.5+01:00'],
       undefined,

@@ -81,7 +81,7 @@ function survey(verified: VerifiedContract, file: TableSource, options: ReadOpti
   const headers = labelsOf(table);
   function* rows(): Generator<ImportRow> {
     if (problems.length > 0) return;
-    const check = compileRowCheck(verified, bound, readers);
+    const check = compileRowCheck(verified, bound, readers, rowCount);
     let done = 0;
     for (const record of table.rows()) {
       yield new Row(record, headers, check(record));

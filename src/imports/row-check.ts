@@ -30,13 +30,14 @@ export function compileRowCheck(
   verified: VerifiedContract,
   bound: readonly Bound[],
   readers: readonly CellReader[],
+  rowCount: number,
 ): (record: TableRecord) => Outcome {
   const byTarget = new Map(bound.map((input) => [input.column.pointer, input]));
   const labelOf = (pointer: string): string => byTarget.get(pointer)?.label ?? keyOf(pointer);
   const placeOf = (pointer: string): number => byTarget.get(pointer)?.index ?? -1;
   const map = compileRowMapping(verified, bound, readers);
   const validate = compileValidator(verified.contract.catalog.schema);
-  const checkKey = compileKeyCheck(verified, labelOf);
+  const checkKey = compileKeyCheck(verified, labelOf, rowCount);
   const faults: Faults = new Map();
 
   return (record) => {
@@ -120,6 +121,7 @@ function faultOf(value: Json | undefined, input: Bound | undefined, cause: strin
 function compileKeyCheck(
   { contract, plan: { uniqueKey } }: VerifiedContract,
   labelOf: (pointer: string) => string,
+  rowCount: number,
 ): ((output: JsonObject, line: number, faults: Faults) => void) | undefined {
   const pointers = uniqueKey.map(({ pointer }) => pointer);
   const [first] = pointers;
@@ -127,13 +129,15 @@ function compileKeyCheck(
   const separator = contract.keySeparator ?? '|';
   const name = pointers.map(labelOf).join(' and ');
   const readers = pointers.map(compileReader);
-  const emptyKey = separator.repeat(pointers.length);
-  const keys = new KeyIndex();
+  const keys = new KeyIndex(rowCount);
+  const isValue = (part: string, at: number): boolean => at % 2 === 1 && part !== '';
   return (output, line, faults) => {
     if (faults.size > 0 && pointers.some((pointer) => faults.has(pointer))) return;
-    let key = '';
-    for (const read of readers) key += separator + String(read(output) ?? '').trim();
-    const earlier = key === emptyKey ? undefined : keys.claim(key, line);
+    const parts: string[] = [];
+    for (const read of readers) {
+      parts.push(separator, String(read(output) ?? '').trim());
+    }
+    const earlier = parts.some(isValue) ? keys.claim(parts, line) : undefined;
     if (earlier === undefined) return;
     faults.set(first, {
       code: 'duplicate_key',

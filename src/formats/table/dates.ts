@@ -21,8 +21,8 @@ const DATE_SHAPED = new RegExp(
   `^(?:\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?(?<mark>[-/.])\\d\\d?\\k<mark>\\d{4}|\\d\\d?/\\d\\d?/\\d\\d|\\d\\d?[- ]${MONTH_NAME}[- ]\\d{2,4}|${MONTH_NAME} \\d\\d?,? \\d{4})${TIME}$`,
   'i',
 );
-/** An ISO date that is right without a look at the calendar. */
-const EVERY_MONTH_HAS = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/;
+/** An ISO date that exists in every year, which spares most cells the slower readers. */
+const SURE_DATE = /^\d{4}-(?!02-(?:29|30)|(?:0[2469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])$/;
 
 export const readIsoDate = dateReader('YYYY-MM-DD');
 const readDayFirst = firstOf('D/M/YYYY', 'D.M.YYYY', 'D-M-YYYY');
@@ -127,7 +127,7 @@ export class DateColumn {
     const text = cells[this.#index] ?? '';
     if (stored?.includes(this.#index)) return readIsoDate(text);
     if (this.#readDeclared) return this.#readDeclared(text);
-    if (EVERY_MONTH_HAS.test(text)) return text;
+    if (SURE_DATE.test(text)) return text;
     const date = readUnmistakable(text);
     // A sender's own ISO timestamp is delivered as it was written.
     if (date) return text.startsWith(date.slice(0, 10)) ? text.trim() : date;

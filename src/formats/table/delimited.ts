@@ -19,7 +19,7 @@ const STRAY_QUOTE: Fault = {
  * With `isPadded`, the spaces around a cell that is not in quotes are no part of it.
  */
 export function* splitRecords(chunks: Iterable<string>, delimiter: string, isPadded = false): Generator<TableRecord> {
-  const scanner = new Scanner(delimiter.charCodeAt(0), isPadded);
+  const scanner = new Scanner(delimiter, isPadded);
   for (const chunk of chunks) {
     if (!scanner.add(chunk)) continue;
     for (let record = scanner.next(false); record; record = scanner.next(false)) yield record;
@@ -28,14 +28,18 @@ export function* splitRecords(chunks: Iterable<string>, delimiter: string, isPad
 }
 
 class Scanner {
-  readonly #delimiter: number;
+  readonly #delimiter: string;
   readonly #isPadded: boolean;
   #text = '';
   #start = 0;
   #line = 1;
   #wanted = 0;
+  // Where each next stands. `indexOf` finds them faster than a loop, and no stretch is searched twice.
+  #nextDelimiter = -1;
+  #nextLf = -1;
+  #nextCr = -1;
 
-  constructor(delimiter: number, isPadded: boolean) {
+  constructor(delimiter: string, isPadded: boolean) {
     this.#delimiter = delimiter;
     this.#isPadded = isPadded;
   }
@@ -58,7 +62,7 @@ class Scanner {
     do {
       const start = at + 1;
       const open = skipSpaces(text, start);
-      if (text.charCodeAt(open) === QUOTE) {
+      if (open < text.length && text.charCodeAt(open) === QUOTE) {
         const close = findClosingQuote(text, open);
         if (close === -1 && isLast) throw unclosedQuote(this.#line + breaks);
         if (close === -1) return this.#waitForMore();
@@ -77,7 +81,7 @@ class Scanner {
         cells.push(this.#isPadded ? text.slice(open, at).trimEnd() : text.slice(start, at));
       }
       if (cells.length > MAX_COLUMNS) throw tooManyColumns(this.#line);
-    } while (text.charCodeAt(at) === this.#delimiter);
+    } while (at === this.#nextDelimiter && at < text.length);
 
     // The next chunk may go on with this cell, or with the LF of a CRLF.
     if (!isLast && at >= text.length - 1) return this.#waitForMore();
@@ -88,13 +92,15 @@ class Scanner {
   }
 
   #endOfCell(from: number): number {
-    const text = this.#text;
-    const delimiter = this.#delimiter;
-    for (let at = from; at < text.length; at++) {
-      const char = text.charCodeAt(at);
-      if (char === delimiter || char === LF || char === CR) return at;
-    }
-    return text.length;
+    if (this.#nextDelimiter < from) this.#nextDelimiter = this.#find(this.#delimiter, from);
+    if (this.#nextLf < from) this.#nextLf = this.#find('\n', from);
+    if (this.#nextCr < from) this.#nextCr = this.#find('\r', from);
+    return Math.min(this.#nextDelimiter, this.#nextLf, this.#nextCr);
+  }
+
+  #find(char: string, from: number): number {
+    const at = this.#text.indexOf(char, from);
+    return at === -1 ? this.#text.length : at;
   }
 
   #waitForMore(): undefined {
@@ -104,12 +110,15 @@ class Scanner {
       throw new TableError('row_too_long', message, this.#line);
     }
     this.#wanted = pending * 2;
+    this.#nextDelimiter = -1;
+    this.#nextLf = -1;
+    this.#nextCr = -1;
   }
 }
 
 function skipSpaces(text: string, from: number): number {
   let at = from;
-  while (text.charCodeAt(at) === SPACE) at++;
+  while (at < text.length && text.charCodeAt(at) === SPACE) at++;
   return at;
 }
 

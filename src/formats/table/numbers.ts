@@ -5,6 +5,7 @@ export type NumberReader = (text: string) => string | undefined;
 
 const FORMAT = /^[\d#]([.,' ]?)[\d#]{3}(?!\1[\d#])([.,])[\d#]+$|^[\d#]{4}([.,])[\d#]+$/;
 const WHOLE = /^-?\d+$/;
+const PLAINLY_POINTED = /^-?\d+\.\d\d?$/;
 
 const readPoint = numberReader('.', ",' ");
 const readComma = numberReader(',', ".' ");
@@ -71,7 +72,8 @@ export class NumberColumn {
   see({ cells, stored }: TableRecord): void {
     const text = cells[this.#index] ?? '';
     if (WHOLE.test(text) || stored?.includes(this.#index)) return;
-    const [withPoint, withComma] = [readPoint(text), readComma(text)];
+    const withPoint = readPoint(text);
+    const withComma = PLAINLY_POINTED.test(text) ? undefined : readComma(text);
     if (withComma === undefined && withPoint !== undefined) this.#points++;
     if (withPoint === undefined && withComma !== undefined) this.#commas++;
   }
@@ -80,6 +82,7 @@ export class NumberColumn {
   read({ cells, stored }: TableRecord): string | undefined {
     const text = cells[this.#index] ?? '';
     if (stored?.includes(this.#index)) return readPoint(text);
+    if (WHOLE.test(text)) return text;
     if (this.#points === this.#commas) return readPoint(text) === readComma(text) ? readPoint(text) : undefined;
     if (this.#points > 0 && this.#commas > 0 && isAmbiguousNumber(text)) return undefined;
     return this.#points > this.#commas ? readPoint(text) : readComma(text);

@@ -38,7 +38,8 @@ export function tooManyColumns(line: number): TableError {
 }
 
 export function isBlank(cell: string): boolean {
-  return cell.trim() === '';
+  // Most cells start with a visible ASCII character, and need no trimming to tell.
+  return cell === '' || (!(cell.charCodeAt(0) > 0x20 && cell.charCodeAt(0) < 0x7f) && cell.trim() === '');
 }
 
 export function isFilled(cell: string): boolean {
