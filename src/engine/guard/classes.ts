@@ -83,6 +83,8 @@ export function classify(value: Scalar): ValueClass | undefined {
   if (typeof value !== 'string') return classifyNumber(Number(value), Number.isInteger(Number(value)));
   if (/^https?:\/\//i.test(value)) return { kind: 'url' };
   if (value.length > MAX_PATTERN_LENGTH) return { kind: 'text' };
+  // Digits with a leading zero are a code, and have no size.
+  if (/^0\d+$/.test(value)) return { kind: 'whole' };
   if (/^-?\d+(?:\.\d+)?$/.test(value)) return classifyNumber(Number(value), !value.includes('.'));
   if (isEmailLike(value)) return { kind: 'email' };
   const kind = PATTERNS.find(([, pattern]) => pattern.test(value))?.[0] ?? 'text';

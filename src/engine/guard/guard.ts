@@ -86,6 +86,7 @@ function sortOf({ target: path, source, previous }: Link, target: Target | undef
   const nature = natures.find((each) => each !== 'text' && each !== 'quantity') ?? natures[0] ?? 'text';
   if (nature !== 'text') return nature;
   if (VOCABULARY_WORDS.includes(own.leaf.at(-1) ?? '') && old.spelling !== current.spelling) return 'vocabulary';
+  if (old.leaf.includes('name') !== current.leaf.includes('name')) return 'caption';
   // A key that was only spelt anew keeps its values, which one or two samples cannot cover.
   const isRespelt = signatureOf(old) === signatureOf(current) && old.context.length + current.context.length === 0;
   return isRespelt ? 'freeform' : nature;

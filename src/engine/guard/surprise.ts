@@ -16,10 +16,11 @@ const DATES: readonly (readonly Kind[])[] = [
 const SHORT: readonly Kind[] = [...NUMBERS, ...WORDS, 'token'];
 
 /**
- * A field's nature, or one of three sorts that values tell apart: `freeform` may look like anything short, as postcodes
- * do; `vocabulary` has a few fixed words, as a status does; `signed` is a reading whose scale runs through zero.
+ * A field's nature, or a sort that values tell apart: `freeform` may look like anything short, as postcodes
+ * do; `vocabulary` has a few fixed words, as a status does; `caption` is a name whose key no longer says so;
+ * `signed` is a reading whose scale runs through zero.
  */
-export type Sort = Nature | 'freeform' | 'vocabulary' | 'signed';
+export type Sort = Nature | 'freeform' | 'vocabulary' | 'caption' | 'signed';
 
 /** Kinds that one field's values wander between. */
 const FAMILIES: Readonly<Partial<Record<Sort, readonly (readonly Kind[])[]>>> = {
@@ -32,11 +33,13 @@ const FAMILIES: Readonly<Partial<Record<Sort, readonly (readonly Kind[])[]>>> = 
     ['token', 'prefixed'],
   ],
   time: [['whole', 'fraction']],
+  caption: [['text', 'lowerWord', 'upperWord']],
   vocabulary: [['upperWord', 'threeLetters', 'twoLetters']],
 };
 const USUAL_FAMILIES: readonly (readonly Kind[])[] = [
   NUMBERS,
-  ['text', 'token', 'prefixed', 'hex', 'lowerWord'],
+  ['text', 'token', 'lowerWord'],
+  ['token', 'prefixed', 'hex'],
   ['text', 'token', 'upperWord'],
   ['upperWord', 'threeLetters'],
 ];

@@ -30,21 +30,21 @@ export function findMeasure(job: Job, need: Need, source: Source): Source | unde
   return companyOf(job, need, source).find((other) => isMeasureOf(need, source, other) && !isWanted(other));
 }
 
-/** How many of the old source's siblings vanished too, for a key that differs from them as this one does from it. */
-export function renamedAlike(job: Job, { previous }: Need, source: Source): number {
-  if (job.before === undefined || previous === undefined) return 0;
+/** Whether a sibling of the old source vanished too, for a key that differs from them as this one does from it. */
+export function renamedAlike(job: Job, { previous }: Need, source: Source): boolean {
+  if (job.before === undefined || previous === undefined) return false;
   const [was, is] = [previous.name.leaf, source.name.leaf];
   const [removed, added] = [was.filter((word) => !is.includes(word)), is.filter((word) => !was.includes(word))];
   const current = sourcesOf(job.record);
   const siblings = sourcesOf(job.before.record).byHolder.get(previous.holder) ?? [];
-  return siblings.filter((sibling) => {
+  return siblings.some((sibling) => {
     const { leaf } = sibling.name;
     if (!isKey(sibling) || current.byPath.has(sibling.path) || !removed.every((word) => leaf.includes(word)))
       return false;
     const signature = [...new Set([...leaf.filter((word) => !removed.includes(word)), ...added])].sort().join(' ');
     const successors = signature === source.signature ? [] : (current.bySignature.get(signature) ?? []);
     return successors.some((other) => other.holder === source.holder && hasAppeared(job, other));
-  }).length;
+  });
 }
 
 /** The scalars beside the source that had no namesake beside the old one. */

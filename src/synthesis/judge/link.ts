@@ -6,7 +6,8 @@ import type { Fit } from '../match/rank.js';
 import { isNative } from '../paths/casts.js';
 import type { Source } from '../paths/sources.js';
 import type { Link } from '../proposal.js';
-import { isForm, isQualifier, WRAPPERS } from '../words/lexicon.js';
+import { isWrappedWhole } from '../repair/displaced.js';
+import { isForm, isQualifier, PAST, WRAPPERS } from '../words/lexicon.js';
 import { signatureOf } from '../words/name.js';
 import { judgeCompany } from './company.js';
 import { confidenceOf, type Finding, finding, GRADE, shown } from './finding.js';
@@ -86,6 +87,8 @@ export class Judge {
       return [finding('certain', need.previous ? 'Its path is unchanged.' : "It has the target's own path.")];
     if (fit.isSamePath) return [finding('sameThing', 'Its path is unchanged, and its type is not.')];
     if (need.state === 'displaced') {
+      if (isWrappedWhole(this.#job, need, fit.source))
+        return [finding('sameThing', 'The whole record has moved into an envelope.')];
       return [finding('tossUp', 'The old path is still there, but in this new version it may hold something else.')];
     }
     const findings = [judgeName(this.#job, need, fit), ...judgePlace(this.#job, choice, fit)];
@@ -108,6 +111,8 @@ export class Judge {
     return (other) => {
       if (isVague && other.isFresh && !other.isSpokenFor && other.source.holder === fit.source.holder) return true;
       const share = other.score / fit.score;
+      if (isPast(other) && !isPast(fit)) return false;
+      if (fit.isFresh && !other.isFresh && standing(other) < GRADE.likely) return false;
       if (other.support * 2 < fit.support && other.setting.strangers.length > 0) return false;
       if (share >= RIVAL_SHARE.any && (isNamesake(need, other) || !isNamesake(need, fit))) return true;
       if (isWeak)
@@ -125,6 +130,10 @@ export class Judge {
       return score >= fit.score * CLAIM_SHARE && score >= (other.chosen?.score ?? 0);
     })?.choice;
   }
+}
+
+function isPast({ setting }: Fit): boolean {
+  return setting.strangers.some((word) => PAST.has(word));
 }
 
 /** Whether the key has just the words of the old source's, or of the target's. */

@@ -52,10 +52,15 @@ function isSameOwner(
   const { strangers } = setting;
   const { leaf } = need.previous?.name ?? need.target.name;
   const isHome = support >= QUORUM && support >= (home?.support ?? 0);
+  // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
+  const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
   if (strangers.some((word) => PAST.has(word))) return false;
   if (lost.length > 0 && strangers.length > 0) {
-    const isRenamed = lost.some((word) => strangers.some((other) => RELATED.get(word)?.has(other)));
-    return isRenamed && ![...lost, ...strangers].some(isQualifier) && support > (leaf.every(isGeneric) ? QUORUM : 0);
+    if ([...lost, ...strangers].some(isQualifier)) return false;
+    if (lost.some((word) => strangers.some((other) => RELATED.get(word)?.has(other))))
+      return support > (isTelling ? 0 : QUORUM);
+    // The contract's author saw no need to name the old parent, and the key says what it is without one.
+    return isTelling && support > 0 && !lost.some((word) => need.target.name.words.includes(word));
   }
   if ([...lost, ...strangers].some(isQualifier) || leaf.every(isForm))
     return isHome && (need.previous !== undefined || lost.length === 0);
@@ -63,8 +68,6 @@ function isSameOwner(
   if (lost.length > 0 && lost.every((word) => SUBJECTS.has(word))) return isEssential(need);
   // An object that was there before is a thing of its own, and no new home for the record's fields.
   if (strangers.length > 0 && job.before && descend(job.before.record, source.holder)) return false;
-  // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
-  const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
   return isTelling && (isEssential(need) || leaf.length > 1);
 }
 

@@ -51,9 +51,13 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   if (state !== 'removed' || previous === undefined) return naming >= NAMING.optional;
 
   const isNewcomer = (other: Fit): boolean => other.isFresh && other.source.holder === previous.holder;
-  if (isNewcomer(fit)) return naming >= NAMING.optional || fits.filter(isNewcomer).length === 1;
+  if (isNewcomer(fit))
+    return (
+      naming >= NAMING.optional || fits.filter((other) => isNewcomer(other) && other.naming >= naming).length === 1
+    );
   const hasOldType = previous.types.length === 0 || isSubtype(source.node.types, previous.types);
-  return naming >= NAMING.optional && !isSomethingElse(fit) && (hasOldType || isComplete(fit));
+  const isTelling = naming >= NAMING.twin && (previous.name.leaf.length > 1 || fit.support > 0);
+  return naming >= NAMING.optional && (isTelling || !isSomethingElse(fit)) && (hasOldType || isComplete(fit));
 }
 
 function isComplete({ toPrevious, toTarget }: Fit): boolean {

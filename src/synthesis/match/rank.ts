@@ -1,7 +1,7 @@
 import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
-import { isQualifier } from '../words/lexicon.js';
+import { isForm, isQualifier } from '../words/lexicon.js';
 import { headOf, nameOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
 import type { Candidate } from './candidates.js';
@@ -31,7 +31,9 @@ const LEFT = {
   strangeSetting: 0.25,
   farAway: 0.62,
   opposed: 0.3,
-  qualified: 0.85,
+  /** Its key has a word of substance that nothing explains, or even a qualifier. */
+  unexplained: 0.85,
+  qualified: 0.75,
   /** It was there beside the old source, so it was something else then. */
   stale: 0.6,
   spokenFor: 0.45,
@@ -66,7 +68,7 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
       between(LEFT.farAway, nearness) *
       typeSuitability(need, source) *
       (opposites ? LEFT.opposed : 1) *
-      (extra.some(isQualifier) ? LEFT.qualified : 1) *
+      (extra.some(isQualifier) ? LEFT.qualified : naming === 0 || extra.every(isForm) ? 1 : LEFT.unexplained) *
       (!inner && isOfOtherNature(need, source) ? LEFT.otherNature : 1) *
       (fresh || isSamePath ? 1 : LEFT.stale) *
       (spokenFor ? LEFT.spokenFor : 1) *

@@ -1,10 +1,13 @@
 import type { Moves } from '../match/moves.js';
 import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
-import { isScalar } from '../paths/tree.js';
+import { isScalar, isSubtype } from '../paths/tree.js';
 import { isForm, RENDERINGS, WRAPPERS } from '../words/lexicon.js';
 import { type Name, signatureOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
+
+/** Fewer keys than this could be in both a record and its envelope by chance. */
+const WHOLE_RECORD = 4;
 
 // A path that is still there may have a new meaning. These find the new key that may hold the old one.
 
@@ -18,6 +21,20 @@ export function findDouble(job: Job, need: Need, moves: Moves): Source | undefin
   const isOwn = (word: string): boolean => job.topic.includes(word) || need.target.name.leaf.includes(word);
   const isDouble = (source: Source): boolean => addedWords(previous.name, source)?.every(isOwn) ?? false;
   return hasLeft ? newScalarsIn(job, home.holder).find(isDouble) : undefined;
+}
+
+/** Whether every key of the old source's object is also in the double's, so that nothing of it was an envelope's. */
+export function isWrappedWhole({ before, record }: Job, { previous, target }: Need, double: Source): boolean {
+  if (before === undefined || previous === undefined || double.holder === previous.holder) return false;
+  const siblings =
+    sourcesOf(before.record)
+      .byHolder.get(previous.holder)
+      ?.filter(({ path }) => path !== previous.holder) ?? [];
+  const hasMoved = ({ path }: Source): boolean =>
+    sourcesOf(record).byPath.has(double.holder + path.slice(previous.holder.length));
+  return (
+    siblings.length >= WHOLE_RECORD && siblings.every(hasMoved) && !target.name.leaf.some((word) => WRAPPERS.has(word))
+  );
 }
 
 /**
@@ -35,7 +52,7 @@ export function findUsurper(job: Job, need: Need): Source | undefined {
     (isMeasured(nature) && RENDERINGS.has(word));
   return newScalarsIn(job, previous.holder).find((source) => {
     const added = addedWords(previous.name, source) ?? [];
-    return added.length > 0 && added.every(isMoreExact);
+    return added.length > 0 && added.every(isMoreExact) && isSubtype(source.node.types, previous.now.last.types);
   });
 }
 

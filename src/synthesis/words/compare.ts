@@ -77,7 +77,11 @@ export function compareNames(wanted: Name, offered: Name, known: ReadonlySet<str
   if (met.size === 0) return { score: 0, missing, extra: offered.leaf, swaps };
 
   const unmet = offered.leaf.filter((word) => !met.has(word));
-  const extra = unmet.filter((word) => !known.has(word) && !isImplied(word, wanted.leaf));
+  // Where only its parents match, the key itself must be a mere form: `/order/status` is no `order_id`.
+  const isParentOnly = unmet.length === offered.leaf.length;
+  const extra = unmet.filter(
+    (word) => !(known.has(word) && (!isParentOnly || isForm(word))) && !isImplied(word, wanted.leaf),
+  );
   const explained = total(unmet) - total(extra);
   const metWeight = total([...met.keys()]);
   const precision = (metWeight + explained * CREDIT.explained) / (metWeight + total(unmet));
@@ -85,7 +89,7 @@ export function compareNames(wanted: Name, offered: Name, known: ReadonlySet<str
   if (missing.length > 0 && extra.length > 0) score *= SUBSTITUTION;
   const standsIn = (word: string): boolean =>
     isForm(word) || wanted.leaf.some((other) => RELATED.get(other)?.has(word));
-  if (unmet.length === offered.leaf.length && !extra.every(standsIn)) score *= PARENT_ONLY;
+  if (isParentOnly && !extra.every(standsIn)) score *= PARENT_ONLY;
   return { score, missing, extra, swaps };
 }
 

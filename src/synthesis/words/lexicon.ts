@@ -47,6 +47,8 @@ export const SUBJECTS = setOf(lexicon.subjects);
 export const ENTITIES = setOf(lexicon.entities, lexicon.subjects);
 /** Words for a value that no longer holds. */
 export const PAST = setOf(lexicon.past);
+/** Words for the one that is meant when nothing is said: `primary_email` is the e-mail address. */
+export const USUAL = setOf(lexicon.usual);
 /** Words that name a piece of a value that was split: `phone_prefix`, `street_number`. */
 export const PARTS = setOf(lexicon.parts);
 /** Words that tell two renderings of one value apart. */
@@ -68,7 +70,7 @@ export const SIGNED_WORDS = setOf(lexicon.natures.signed);
 /** The forms in which a thing is shown to people, and not to programs. */
 export const CAPTIONS = setOf('name', lexicon.forms.heading);
 
-const NEUTRAL = setOf(lexicon.neutral);
+const NEUTRAL = setOf(lexicon.neutral, lexicon.usual);
 const QUALIFIERS = setOf(...lexicon.qualifiers, lexicon.roles, ...[...OPPOSITES.keys()].filter((w) => !NEUTRAL.has(w)));
 const GENERIC = setOf(lexicon.generic);
 const IMPLIED = new Map(Object.entries(lexicon.implied).map(([word, beside]) => [word, setOf(beside)]));
@@ -89,7 +91,9 @@ const UNIT_WEIGHT = 0.3;
 export const KNOWN_WORDS: ReadonlySet<string> = new Set(
   [CANONICAL.keys(), RELATED.keys(), OPPOSITES.keys(), FORM_WEIGHTS.keys(), list(lexicon.plain)]
     .concat(
-      [QUALIFIERS, WRAPPERS, GROUPINGS, ENTITIES, GENERIC, PARTS, MEASURES, RENDERINGS].map((words) => words.values()),
+      [QUALIFIERS, WRAPPERS, GROUPINGS, ENTITIES, GENERIC, PARTS, MEASURES, RENDERINGS, USUAL].map((words) =>
+        words.values(),
+      ),
     )
     .concat([UNITS, FILLERS, ID_WORDS, TIME_WORDS, MONEY_WORDS, SIGNED_WORDS].map((words) => words.values()))
     .flatMap((words) => [...words])

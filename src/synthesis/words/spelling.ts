@@ -1,20 +1,28 @@
 import { isForm, KNOWN_WORDS } from './lexicon.js';
 
-/** Shorter words are too often one letter away from another word. */
-const MIN_MISSPELT = 7;
+/** The fewest letters for each kind of variant. Shorter words are too often alike by chance. */
+const MIN_LETTERS = { stem: 4, misspelt: 7, sharedStart: 8 };
 
 /**
- * Whether two words are one, written another way: without its vowels (`gtw`, `gateway`), with a slip of the hand
- * (`recieve`), or inflected. Two words that the lexicon knows are two words.
+ * Whether two words are one, written another way: inflected, cut short (`thumb`, `thumbnail`), without its vowels
+ * (`gtw`, `gateway`), or with a slip of the hand (`recieve`). Two words that the lexicon knows are two words.
  */
 export function isVariant(a: string, b: string): boolean {
   if (a[0] !== b[0] || (KNOWN_WORDS.has(a) && KNOWN_WORDS.has(b))) return false;
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   const [shortStem, longStem] = [uninflected(short), uninflected(long)];
-  if (shortStem === longStem) return shortStem.length > 3;
-  if (!KNOWN_WORDS.has(short) && /^\p{L}[b-df-hj-np-tv-z]{2,}$/u.test(short))
-    return isSubsequence(short, `${long}d`) && /[aeiou]/.test(long.slice(1));
-  return short.length >= MIN_MISSPELT && isSlip(shortStem, longStem);
+  if (shortStem === longStem) return shortStem.length >= MIN_LETTERS.stem;
+  if (!KNOWN_WORDS.has(short)) {
+    if (short.length >= MIN_LETTERS.stem && long.startsWith(short)) return !KNOWN_WORDS.has(long.slice(short.length));
+    if (/^\p{L}[b-df-hj-np-tv-z]{2,}$/u.test(short))
+      return isSubsequence(short, `${long}d`) && /[aeiou]/.test(long.slice(1));
+  }
+  const hasSameStart =
+    short.length > MIN_LETTERS.sharedStart && long.startsWith(short.slice(0, MIN_LETTERS.sharedStart));
+  return (
+    (hasSameStart && long.length - short.length < 2) ||
+    (short.length >= MIN_LETTERS.misspelt && isSlip(shortStem, longStem))
+  );
 }
 
 /** An abbreviation or compound that the lexicon lacks: `humid` and `humidity`, `power` and `apower`. */
