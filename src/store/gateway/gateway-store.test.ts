@@ -49,7 +49,7 @@ describeEachDatabase((create, kind) => {
     expect(receipts.filter(({ duplicate }) => !duplicate)).toHaveLength(50);
     expect([new Set(idsOf(receipts)).size, await archive.count({})]).toEqual([50, 50]);
 
-    await inbox.accept([message('brief', { windowMs: 0 })]);
+    await inbox.accept([message('brief', { windowMs: -1000 })]);
     expect(await inbox.accept([message('brief')])).toMatchObject([{ duplicate: false }]);
   });
 
