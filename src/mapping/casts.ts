@@ -30,7 +30,9 @@ export function castToNumber(value: Json, cells: CellRules | undefined): Numeric
   if (isNumeric(value)) return value;
   if (typeof value !== 'string') throw cannotCast(value, 'number');
   const text = cells ? cells.readNumber(value) : value.trim();
-  if (text === undefined) throw new Refusal("is not a number in the table's number format");
+  if (text === undefined) {
+    throw new Refusal('is not a number, or can be read two ways: correct it, or set numberFormat (--number-format)');
+  }
   const number = text === '' ? Number.NaN : Number(text);
   if (!Number.isFinite(number)) throw new Refusal('is not a number');
   if (!isLarge(number)) return number;

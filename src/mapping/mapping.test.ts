@@ -208,6 +208,7 @@ describe('evaluation (6.3)', () => {
       { n: 0, s: '' },
     ]);
     expect(errorOf(() => map('id,n\na,0x10')).details[0].path).toBe('/rows/0/n');
+    expect(errorOf(() => map('id,n\na,"1,500"')).message).toMatch(/two ways.*numberFormat/);
   });
 });
 
