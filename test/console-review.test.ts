@@ -139,6 +139,18 @@ describeInBrowser('reviewing a rule', (newPage) => {
     expect(await received(gateway, 1)).toMatchObject([{ id: 'pay_1', amount: 4950 }]);
   });
 
+  test('an edit that fails only on an old message of a backlog is found', async () => {
+    const { gateway, rule } = await withHolds(drifted(1, 4950));
+    await Promise.all(Array.from({ length: 25 }, (_, index) => gateway.send(drifted(index + 2, 0))));
+    await gateway.counted('held', 26);
+    const page = await signIn(await newPage(), gateway, `/review/${rule}`);
+
+    await button(page, 'Edit /amount').click();
+    await page.getByLabel('Scale').fill('-1');
+    await shows(page, '1 of 26 held payloads would not meet the contract.');
+    await shows(region(page, 'Payload'), 'amount_cents: 4950');
+  });
+
   test("a stale page does not undo a colleague's correction", async () => {
     const { gateway, rule } = await withHolds(drifted(1, 4950));
     const page = await newPage();

@@ -82,6 +82,7 @@ function verdictOf({ rule, fields, preview: { data, error, isCurrent } }: Review
   const others =
     rule.waiting > tried ? ` The other ${count(rule.waiting - tried)} are checked as they are released.` : '';
   if (tried === 0) return ['quiet', 'There is no message to try it on.'];
+  if (failed === 1 && tried === 1) return ['bad', `The ${kind} payload would not meet the contract.${others}`];
   if (failed > 0)
     return ['bad', `${count(failed)} of ${plural(tried, `${kind} payload`)} would not meet the contract.${others}`];
   if (tried === 1) return ['good', `The ${kind} payload meets the contract.${others}`];

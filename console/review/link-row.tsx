@@ -9,7 +9,7 @@ import { Icon } from '../ui/icon.js';
 import { Value } from '../ui/json-view.js';
 import { Badge, Path, Prose, toneOf } from '../ui/text.js';
 import { FieldEditor } from './field-editor.js';
-import { type Slot, sampleAt } from './links.js';
+import { asShapePath, pointerTo, type Slot, sampleAt } from './links.js';
 import { chooseSource } from './source-picker.js';
 import type { Review } from './use-review.js';
 
@@ -120,13 +120,11 @@ function Reasons({ review, slot, link }: { review: Review; slot: Slot; link: Lin
   const original = review.original.get(slot.target);
   const isRerouted = slot.source !== original?.source;
   const proposed = isRerouted && link.source !== null ? [{ source: link.source, confidence: link.confidence }] : [];
-  const others = [...proposed, ...link.runnersUp].filter(
-    ({ source }) => chooseSource(source, slot, review).from !== slot.field?.from,
-  );
+  const others = [...proposed, ...link.runnersUp].filter(({ source }) => pointerTo(source, slot) !== slot.field?.from);
   return (
     <div class="link-note">
       <p>
-        {link.previous !== null && link.previous !== slot.source && (
+        {link.previous !== null && asShapePath(link.previous) !== asShapePath(slot.source ?? '') && (
           <>
             Was <Path path={link.previous} />.{' '}
           </>
@@ -144,7 +142,7 @@ function Reasons({ review, slot, link }: { review: Review; slot: Slot; link: Lin
               aria-label={`Use ${source}`}
               onClick={() => review.edit(slot, chooseSource(source, slot, review))}
             >
-              <Path path={source} />
+              <Path path={slot.scope + pointerTo(source, slot)} />
               <Sample value={sampleAt(review.sample?.payload, source)} />
               <span>{percent(confidence)}</span>
             </button>

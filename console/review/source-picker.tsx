@@ -150,14 +150,14 @@ function optionsFor(text: string, review: Review, slot: Slot, link: Link | undef
   const options = found
     .sort((a, b) => rank(a) - rank(b))
     .map(
-      ({ path, types, value }): Option => ({
+      ({ path, pointer, types, value }): Option => ({
         key: path,
         get changes() {
           return chooseSource(path, slot, review);
         },
         label: (
           <>
-            <Path path={path} />
+            <Path path={slot.scope + pointer} />
             {added.has(path) && <Badge word="new" tone="good" />}
             {value === undefined || typeof value === 'object' ? (
               <span class="value muted">{typeWords(types)}</span>

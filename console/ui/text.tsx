@@ -49,7 +49,11 @@ export function Path({ path }: { path: string }): VNode {
 export function Prose({ text }: { text: string }): VNode {
   const parts = text.split(/(`[^`]+`|(?<=^| )\/\S*[^\s.,:;])/);
   return (
-    <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part.replace(/^`(.*)`$/, '$1')}</code> : part))}</>
+    <>
+      {parts.map((part, index) =>
+        index % 2 ? <code key={index}>{part.replace(/^`(.*)`$/, '$1').replaceAll('/~*', '/*')}</code> : part,
+      )}
+    </>
   );
 }
 
