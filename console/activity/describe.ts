@@ -4,7 +4,7 @@ import { plural } from '../lib/format.js';
 import { path, withQuery } from '../lib/router.js';
 import type { Tone } from '../ui/text.js';
 
-export interface Description {
+interface Description {
   readonly title: string;
   readonly tone: Tone;
   readonly detail: string;

@@ -91,10 +91,14 @@ function Summary({ journey }: { journey: JourneyView }): VNode {
       </Card>
       <Card title="Known as">
         <Facts
-          facts={[{ type: entity.type, displayValue: entity.id }, ...aliases].map(({ type, displayValue }) => [
-            type,
-            <code key={type}>{displayValue}</code>,
-          ])}
+          facts={[{ type: entity.type, displayValue: entity.id, displayable: true }, ...aliases].map(
+            ({ type, displayValue, displayable }) => [
+              type,
+              <>
+                <code>{displayValue}</code> {!displayable && <span class="muted">(masked)</span>}
+              </>,
+            ],
+          )}
         />
       </Card>
     </div>

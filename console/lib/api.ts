@@ -6,7 +6,7 @@ import { Signal } from './signal.js';
 /** Who is signed in: null for nobody, and undefined until the server has said. */
 export const actor = new Signal<string | null | undefined>(undefined);
 
-export interface Call {
+interface Call {
   /** By default GET, or with a body POST. */
   readonly method?: 'POST' | 'DELETE';
   /** A `Blob` is sent as it is, and anything else as JSON. */

@@ -111,7 +111,7 @@ export function useTrial<T>(path: string, body: object | undefined, { delayMs = 
   return { data: state.data, error: state.error, isCurrent: state.request === request };
 }
 
-export interface Action<Input> {
+interface Action<Input> {
   run(input: Input): Promise<void>;
   readonly isBusy: boolean;
   readonly error?: Error;

@@ -1,6 +1,6 @@
 import { Signal, useSignal } from './signal.js';
 
-export type Query = Readonly<Record<string, string | number | null | undefined>>;
+type Query = Readonly<Record<string, string | number | null | undefined>>;
 
 const address = new Signal(new URL(location.href));
 addEventListener('popstate', () => address.set(new URL(location.href)));

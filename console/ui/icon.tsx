@@ -24,7 +24,7 @@ const DRAWINGS = {
   leave: 'M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3',
 } as const;
 
-export type IconName = keyof typeof DRAWINGS;
+type IconName = keyof typeof DRAWINGS;
 
 export function Icon({ name }: { name: IconName }): VNode {
   return (

@@ -2,7 +2,7 @@
 import type { Json } from '../../src/json/json.js';
 import { escapeKey, WILDCARD } from '../../src/json/pointer.js';
 
-export interface Member {
+interface Member {
   readonly key: string;
   readonly value: Json;
   /** Its shape path. */
