@@ -47,6 +47,11 @@ const EXPECTATIONS: readonly Expectation[] = [
     kinds: ISO_TIMES,
   },
   {
+    applies: (target) => isText(target) && endsIn(target, 'id'),
+    wanted: 'an id',
+    kinds: (Object.keys(KINDS) as Kind[]).filter((kind) => kind !== 'text' && kind !== 'flag'),
+  },
+  {
     applies: (target) => isText(target) && endsIn(target, 'name'),
     wanted: 'a name',
     kinds: ['text', 'lowerWord', 'upperWord', 'twoLetters', 'threeLetters', 'token', 'email', 'whole'],

@@ -44,7 +44,11 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
       return target && tally && firstOf((value) => signBreach(target, tally, value));
     if (tally !== undefined) {
       const sort = sortOf(link, target);
-      return firstOf((value) => surpriseOf(tally, value, sort));
+      // A column that had negative numbers and has some still is signed, as it was.
+      const staysSigned = 'negative' in tally.signs && values.some(({ sign }) => sign === 'negative');
+      return firstOf((value) =>
+        surpriseOf(tally, staysSigned && value.sign ? { ...value, sign: 'negative' } : value, sort),
+      );
     }
     if (target === undefined || link.change === 'kept') return undefined;
     const breach =

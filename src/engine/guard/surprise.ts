@@ -50,8 +50,8 @@ const SIZE_GAPS = {
   /** Also for money from the start: cents are a hundredfold, and the next sum may be three times smaller. */
   wellFed: SIZES_PER_DECADE + 1,
   withWholeness: SIZES_PER_DECADE,
-  /** Ids of one series have about as many digits. */
-  id: 3 * SIZES_PER_DECADE,
+  /** Ids grow, but one series does not gain six digits. */
+  id: 6 * SIZES_PER_DECADE,
 };
 
 /** Why a value does not belong with those that a target has had, if it does not. */

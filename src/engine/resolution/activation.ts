@@ -1,8 +1,9 @@
 import { redactPath } from '../../json/keys.js';
+import type { Field } from '../../mapping/fields.js';
 import type { Link } from '../../synthesis/proposal.js';
 import { guardObjections } from '../guard/guard.js';
 import type { Policy } from '../policy.js';
-import { mappingKey } from '../rules/mappings.js';
+import { flatten, mappingKey } from '../rules/mappings.js';
 import type { Rule, RuleState, StoredRule } from '../rules/rule.js';
 import type { Scope, View } from '../runtime/scope.js';
 import type { Trial } from '../runtime/trial.js';
@@ -34,6 +35,7 @@ export function standingObjections(rule: Rule, policy: Policy, rules: readonly S
       comparable.every(({ shape }) => rootOf(shape) !== rootOf(rule.shape)) &&
       `The root of the payload changed type, to ${rootOf(rule.shape)}.`,
     base?.state === 'shadow' && `It repairs ${base.id}, which a person has paused.`,
+    ...(isInUse ? [] : rules.flatMap((stored) => (stored.refused ? lostConversions(rule, stored.rule, base) : []))),
     refused && !isInUse && `A person retired the same mapping, as ${refused.rule.id}.`,
   ].filter((objection) => typeof objection === 'string');
 }
@@ -55,6 +57,22 @@ function needsReview({ target, change }: Link, policy: Policy): boolean {
     change !== 'kept' &&
     policy.review.some((listed) => covers(plain(listed), plain(target)) || covers(plain(target), plain(listed)))
   );
+}
+
+/** Retiring a rule does not make its sender's cents dollars. A field kept from an active rule has been settled since. */
+function lostConversions(rule: Rule, retired: Rule, base: Rule | undefined): string[] {
+  const conversionOf = (field: Field): string | undefined =>
+    (['scale', 'enum', 'time'] as const).find((name) => name in field);
+  const settled = new Set(flatten(base?.fields ?? []).map(({ target }) => target));
+  const plain = new Set(
+    flatten(rule.fields).flatMap(({ target, field }) => (conversionOf(field) || settled.has(target) ? [] : target)),
+  );
+  return flatten(retired.fields).flatMap(({ target, field }) => {
+    const conversion = plain.has(target) && conversionOf(field);
+    return conversion
+      ? `The retired ${retired.id} had a \`${conversion}\` for ${redactPath(target)}, and this rule has none.`
+      : [];
+  });
 }
 
 /** Whether a rule maps as a refused one did, or makes all the guesses again that the refused one made. */

@@ -36,6 +36,13 @@ export function accountFor(difference: Difference): string | undefined {
   return ACCOUNTS.find(([holds]) => holds(difference))?.[1];
 }
 
+/** `timestamp` or `order_date` became `created_at`. It is the one qualifier that a name may gain. */
+export function namesCreation(difference: Difference): boolean {
+  const { job, nature, missing, extra, swaps } = difference;
+  const wasRecordsOwn = missing.every((word) => job.topic.includes(word));
+  return nature === 'time' && extra.join() === 'create' && swaps.length === 0 && wasRecordsOwn && isInPlace(difference);
+}
+
 function isRespelt({ missing, extra, swaps }: Difference): boolean {
   return missing.length + extra.length === 0 && swaps.every((pair) => isVariant(...pair));
 }

@@ -3,7 +3,7 @@ import type { Fit } from '../match/rank.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
 import { isForm, MEASURES, PARTS, RENDERINGS, UNITS } from '../words/lexicon.js';
-import { headOf } from '../words/name.js';
+import { headOf, signatureOf } from '../words/name.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { type Finding, finding, shown } from './finding.js';
 
@@ -41,7 +41,9 @@ export function renamedAlike(job: Job, { previous }: Need, source: Source): bool
     const { leaf } = sibling.name;
     if (!isKey(sibling) || current.byPath.has(sibling.path) || !removed.every((word) => leaf.includes(word)))
       return false;
-    const signature = [...new Set([...leaf.filter((word) => !removed.includes(word)), ...added])].sort().join(' ');
+    const signature = signatureOf({
+      leaf: [...new Set([...leaf.filter((word) => !removed.includes(word)), ...added])],
+    });
     const successors = signature === source.signature ? [] : (current.bySignature.get(signature) ?? []);
     return successors.some((other) => other.holder === source.holder && hasAppeared(job, other));
   });
@@ -79,8 +81,9 @@ function isOtherRendering({ previous, target }: Need, { name }: Source, other: S
   return added.length > 0 && added.every((word) => RENDERINGS.has(word) || (previous !== undefined && UNITS.has(word)));
 }
 
-/** `weight_unit` beside `weight`, and `unit` or `exponent` beside any number that could change with it. */
+/** `weight_unit` beside `weight`, `tax_included` beside a sum, and `unit` or `exponent` beside any number that could change with it. */
 function isMeasureOf({ target, previous }: Need, { name }: Source, other: Source): boolean {
+  if (target.nature === 'money' && other.nature === 'flag') return other.name.leaf.some((word) => RENDERINGS.has(word));
   if (!MEASURES.has(other.name.leaf.findLast((word) => !isForm(word)) ?? '')) return false;
   const subject = other.name.leaf.filter((word) => !MEASURES.has(word) && !isForm(word) && word !== 'currency');
   if (subject.length > 0) return subject.every((word) => name.leaf.includes(word));

@@ -21,6 +21,8 @@ import { judgePlace } from './place.js';
 const RIVAL_SHARE = { any: 0.95, convincing: 0.75, ofLikely: 0.6 };
 /** The share of a winner's score from which another target has as good a claim to its source. */
 const CLAIM_SHARE = 0.85;
+/** How many times more siblings the winner needs beside it, to rule out a namesake in each kind of place. */
+const OUTNUMBERED = { stranger: 2, envelope: 4 };
 const MAX_RUNNERS_UP = 3;
 
 /** Says how sure it is that the sources chosen for one record are the right ones, and why. */
@@ -101,19 +103,28 @@ export class Judge {
       // The record lies deeper, and has such a key too: the exact path may be its envelope's.
       return (other) =>
         other.support > fit.support &&
+        !other.setting.strangers.some(isQualifier) &&
         other.setting.lost.length === 0 &&
         !other.entersList &&
         standing(other) >= GRADE.likely;
     }
     const isWeak = standing(fit) <= GRADE.likely;
     // `title` for `name` says so little that any other new key may be the one.
-    const isVague = isWeak && fit.source.name.leaf.every(isForm) && Boolean(fit.toPrevious?.swaps.length);
+    const isVague =
+      isWeak && !isNamesake(need, fit) && fit.source.name.leaf.every(isForm) && Boolean(fit.toPrevious?.swaps.length);
     return (other) => {
       if (isVague && other.isFresh && !other.isSpokenFor && other.source.holder === fit.source.holder) return true;
       const share = other.score / fit.score;
+      if (
+        isSpeltAlike(need, fit) &&
+        !isSpeltAlike(need, other) &&
+        other.source.holder === fit.source.holder &&
+        need.previous === undefined
+      )
+        return false;
       if (isPast(other) && !isPast(fit)) return false;
       if (fit.isFresh && !other.isFresh && standing(other) < GRADE.likely) return false;
-      if (other.support * 2 < fit.support && other.setting.strangers.length > 0) return false;
+      if (isElsewhere(need, fit, other)) return false;
       if (share >= RIVAL_SHARE.any && (isNamesake(need, other) || !isNamesake(need, fit))) return true;
       if (isWeak)
         return share >= RIVAL_SHARE.ofLikely && (standing(other) >= GRADE.tossUp || share >= RIVAL_SHARE.convincing);
@@ -132,13 +143,28 @@ export class Judge {
   }
 }
 
+/** Whether the other lies where the winner's place makes it something else's, however well its name fits. */
+function isElsewhere({ previous }: Need, fit: Fit, other: Fit): boolean {
+  const { strangers } = other.setting;
+  if (strangers.some(isQualifier) && fit.setting.strangers.length + fit.setting.lost.length === 0) return true;
+  if (strangers.length > 0) return other.support * OUTNUMBERED.stranger < fit.support;
+  // An envelope's `id` is no rival for one that always lay inside a record.
+  return Boolean(previous?.holder) && (other.support + 1) * OUTNUMBERED.envelope <= fit.support;
+}
+
+function isSpeltAlike({ target }: Need, { source }: Fit): boolean {
+  return source.name.spelling === target.name.spelling;
+}
+
 function isPast({ setting }: Fit): boolean {
   return setting.strangers.some((word) => PAST.has(word));
 }
 
 /** Whether the key has just the words of the old source's, or of the target's. */
 function isNamesake({ previous, target }: Need, { source }: Fit): boolean {
-  return [previous?.name, target.name, target.title].some((name) => name && signatureOf(name) === source.signature);
+  return [previous?.name, target.name, ...target.aliases].some(
+    (name) => name && signatureOf(name) === source.signature,
+  );
 }
 
 /** A list is known by its contents, unless its name says that they are other things of the same make. */

@@ -2,7 +2,7 @@ import { redactPath } from '../../json/keys.js';
 import { type Need, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isSubtype } from '../paths/tree.js';
-import { UNITS } from '../words/lexicon.js';
+import { ORDINAL_WORDS, UNITS } from '../words/lexicon.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { quoted, shown } from './finding.js';
 
@@ -10,7 +10,7 @@ import { quoted, shown } from './finding.js';
 const CONVENTIONS = ['include', 'exclude', 'net', 'gross', 'negative', 'positive', 'before', 'after', 'without'];
 
 /** The reasons to hold a field's new source that no confidence in its name can outweigh. */
-export function objectionsTo(need: Need, fit: Fit, trustsPath: boolean): string[] {
+export function objectionsTo(need: Need, fit: Fit, trustsNames: boolean): string[] {
   const { source } = fit;
   const target = redactPath(need.target.path);
   return [
@@ -18,7 +18,8 @@ export function objectionsTo(need: Need, fit: Fit, trustsPath: boolean): string[
       `${target} would read only the first element of a list, at ${shown(source)}, and there may be more.`,
     typeObjection(need, fit),
     conversionObjection(need),
-    !(trustsPath && fit.isSamePath) && (unitObjection(need, fit) ?? conventionObjection(need, fit)),
+    !(trustsNames && fit.isSamePath) && unitObjection(need, fit),
+    !(trustsNames && source.name.spelling === need.target.name.spelling) && conventionObjection(need, fit),
     source.node.types.length > 1 && isMeasured(natureOfNeed(need)) && `${shown(source)} has values of several types.`,
   ].filter((objection) => typeof objection === 'string');
 }
@@ -33,6 +34,7 @@ function typeObjection(need: Need, { source }: Fit): string | undefined {
   const [before, after] = [need.previous?.types ?? [], source.node.types];
   const nature = natureOfNeed(need);
   if (before.length === 0 || isSubtype(after, before) || nature === 'id' || nature === 'flag') return undefined;
+  if (ORDINAL_WORDS.has(need.previous?.name.leaf.at(-1) ?? '')) return undefined;
   // A text target got the number's digits before, and gets them still.
   if (nature === 'text' && before.includes('NUM') && isSubtype(after, ['STR'])) return undefined;
   return `The source of ${redactPath(need.target.path)} changed type from ${before.join('|')} to ${after.join('|')}, and its unit or form may have changed with it.`;

@@ -23,7 +23,9 @@ export function judgePlace(job: Job, choice: Choice, fit: Fit): Finding[] {
 function judgeParents(job: Job, choice: Choice, fit: Fit): Finding {
   const { previous } = choice.need;
   const { source, support } = fit;
-  if (source.holder === previous?.holder) return finding('certain', 'It is in the same object as the old source.');
+  // Forms spell their nesting inside a key, so that one object may hold several places.
+  if (source.holder === previous?.holder && fit.setting.lost.length + fit.setting.strangers.length === 0)
+    return finding('certain', 'It is in the same object as the old source.');
   // An object around all that the rule read told no field from another, unless another takes its place.
   const { strangers } = fit.setting;
   const lost = fit.setting.lost.filter(
@@ -82,7 +84,7 @@ function isInEnvelope({ need, home }: Choice, { source, support }: Fit): boolean
       support === 0 &&
       source.holder !== need.previous?.holder &&
       context.length > 0 &&
-      context.flat().every((word) => WRAPPERS.has(word))
+      context.flat().every((word) => WRAPPERS.has(word) && !need.target.name.words.includes(word))
     );
   }
   const below = nameOf(home.holder.slice(source.holder.length));

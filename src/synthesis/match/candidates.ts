@@ -41,7 +41,7 @@ export class CandidateSearch {
     this.#job = job;
     this.#need = need;
     this.#taken = taken;
-    this.#names = [previous?.name, target.name, target.title].filter((name) => name !== undefined);
+    this.#names = [previous?.name, target.name, ...target.aliases].filter((name) => name !== undefined);
     const wantsCaption = target.nature === 'text' && target.described.some((word) => CAPTIONS.has(word));
     this.#known = new Set([...this.#names.flatMap(({ words }) => words), ...(wantsCaption ? CAPTIONS : [])]);
     this.#knownAbove = new Set([...this.#known, ...job.topic, ...(previous ? [] : rootElementWords(job.record))]);
@@ -86,9 +86,11 @@ export class CandidateSearch {
   compare(source: Source): Candidate {
     const { target, previous } = this.#need;
     const { name } = source;
-    const byName = compareNames(target.name, name, this.#known);
-    const byTitle = target.title && compareNames(target.title, name, this.#known);
-    const toTarget = byTitle && byTitle.score > byName.score ? byTitle : byName;
+    let toTarget = compareNames(target.name, name, this.#known);
+    for (const alias of target.aliases) {
+      const toAlias = compareNames(alias, name, this.#known);
+      if (toAlias.score > toTarget.score) toTarget = toAlias;
+    }
     const toPrevious = previous && compareNames(previous.name, name, this.#known);
     const described = toTarget.extra.filter((word) => target.described.includes(word)).length * DESCRIBED;
     const scores = toPrevious ? [toPrevious.score, toTarget.score * TARGET_BESIDE_PREVIOUS] : [toTarget.score];

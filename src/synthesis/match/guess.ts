@@ -55,6 +55,9 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
     return (
       naming >= NAMING.optional || fits.filter((other) => isNewcomer(other) && other.naming >= naming).length === 1
     );
+  const { lost, strangers } = fit.setting;
+  if (strangers.length > 0 && fit.support === 0 && lost.some((word) => need.target.name.words.includes(word)))
+    return false;
   const hasOldType = previous.types.length === 0 || isSubtype(source.node.types, previous.types);
   const isTelling = naming >= NAMING.twin && (previous.name.leaf.length > 1 || fit.support > 0);
   return naming >= NAMING.optional && (isTelling || !isSomethingElse(fit)) && (hasOldType || isComplete(fit));
@@ -65,7 +68,7 @@ function isComplete({ toPrevious, toTarget }: Fit): boolean {
 }
 
 function isSomethingElse({ opposites, isSpokenFor, toPrevious, toTarget, setting }: Fit): boolean {
-  const { extra, swaps } = toPrevious ?? toTarget;
+  const { extra, swaps } = toPrevious?.score ? toPrevious : toTarget;
   const strangers = setting.strangers.filter((word) => !swaps.some(([, other]) => other === word));
   return opposites !== undefined || isSpokenFor || [...extra, ...strangers].some(isQualifier);
 }

@@ -2,7 +2,7 @@ import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
 import { isForm, isQualifier } from '../words/lexicon.js';
-import { headOf, nameOf } from '../words/name.js';
+import { headOf, nameOf, signatureOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
 import type { Candidate } from './candidates.js';
 import type { Draft } from './draft.js';
@@ -31,6 +31,7 @@ const LEFT = {
   strangeSetting: 0.25,
   farAway: 0.62,
   opposed: 0.3,
+  reworded: 0.9,
   /** Its key has a word of substance that nothing explains, or even a qualifier. */
   unexplained: 0.85,
   qualified: 0.75,
@@ -48,7 +49,7 @@ const LEFT = {
   alwaysNull: 0.8,
 };
 /** What a fresh candidate gets when its name says nothing. */
-const NAMELESS = 0.15;
+const NAMELESS = 0.1;
 /** For a list, the share of its contents beside its name. */
 const CONTENTS = 0.65;
 
@@ -57,7 +58,7 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
   const samePath = need.previous?.path ?? need.target.pointer.normalize('NFC');
   return (candidate, inner) => {
     const { source, setting, opposites, naming, toPrevious, toTarget } = candidate;
-    const { extra } = toPrevious ?? toTarget;
+    const { extra, swaps } = toPrevious?.score ? toPrevious : toTarget;
     const nearness = nearnessOf(source.holder);
     const [isSamePath, fresh] = [source.path === samePath, isFresh(job, source)];
     const [spokenFor, inList] = [isSpokenFor(job, need, source), entersList(need, source)];
@@ -68,6 +69,7 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
       between(LEFT.farAway, nearness) *
       typeSuitability(need, source) *
       (opposites ? LEFT.opposed : 1) *
+      (swaps.length > 0 ? LEFT.reworded : 1) *
       (extra.some(isQualifier) ? LEFT.qualified : naming === 0 || extra.every(isForm) ? 1 : LEFT.unexplained) *
       (!inner && isOfOtherNature(need, source) ? LEFT.otherNature : 1) *
       (fresh || isSamePath ? 1 : LEFT.stale) *
@@ -94,9 +96,10 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
   };
 }
 
-export function isOfOtherNature(need: Need, { nature, name }: Source): boolean {
+export function isOfOtherNature(need: Need, { nature, name, signature }: Source): boolean {
   const wanted = natureOfNeed(need);
-  if (wanted === 'text' || wanted === nature) return false;
+  if (wanted === 'text' || wanted === nature || (need.previous && signatureOf(need.previous.name) === signature))
+    return false;
   // `number` ends the names of ids and of counts alike.
   if (nature === 'id') return !(isMeasured(wanted) && name.leaf.includes('number'));
   return nature === 'time' || nature === 'flag' || (nature === 'money' && !isMeasured(wanted));

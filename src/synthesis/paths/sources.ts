@@ -60,8 +60,8 @@ export function sourcesOf(record: PathNode): Sources {
 }
 
 /** Whether the source is a key of its own, and not a second path to the same one, as an array's elements are. */
-export function isKey({ node }: Source): boolean {
-  return node.segment !== WILDCARD && node.segment !== XML_TEXT;
+export function isKey({ node, path }: Source): boolean {
+  return path !== '' && node.segment !== WILDCARD && node.segment !== XML_TEXT;
 }
 
 export function groupBy<Item>(items: readonly Item[], keysOf: (item: Item) => string[]): Map<string, Item[]> {

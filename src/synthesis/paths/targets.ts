@@ -15,7 +15,8 @@ export interface Target {
   /** Whether its record is invalid without it. */
   readonly isRequired: boolean;
   readonly name: Name;
-  readonly title: Name | undefined;
+  /** Its title, and for `/customer/id` the name `customer_id`, since a bare `customer` is often the id. */
+  readonly aliases: readonly Name[];
   /** The words of its description. */
   readonly described: readonly string[];
   readonly nature: Nature;
@@ -40,6 +41,7 @@ export function allTargets(targets: readonly Target[]): Target[] {
 export function createTarget(schema: Schema, recordPath: string, pointer: string, isRequired: boolean): Target {
   const path = recordPath + pointer;
   const name = nameOf(pointer, recordPath);
+  const [owner] = name.context;
   const types = statedTypes(schema);
   const { title, description = '', items } = schema;
   return {
@@ -49,7 +51,9 @@ export function createTarget(schema: Schema, recordPath: string, pointer: string
     types,
     isRequired,
     name,
-    title: title === undefined ? undefined : renamed(name, wordsOf(title), ''),
+    aliases: [title === undefined ? [] : wordsOf(title), name.leaf.join() === 'id' && owner ? [...owner, 'id'] : []]
+      .filter((words) => words.length > 0)
+      .map((words) => renamed(name, words, '')),
     described: description.split(/[.,;:()]\s*/).flatMap(wordsOf),
     nature: natureOf(name, types),
     members: items && hasProperties(items) ? targetsIn(items, `${path}/${WILDCARD}`, '', true) : undefined,

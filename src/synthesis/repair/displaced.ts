@@ -3,7 +3,7 @@ import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar, isSubtype } from '../paths/tree.js';
 import { isForm, RENDERINGS, WRAPPERS } from '../words/lexicon.js';
-import { type Name, signatureOf } from '../words/name.js';
+import { type Name, nameOf, signatureOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
 
 /** Fewer keys than this could be in both a record and its envelope by chance. */
@@ -18,6 +18,12 @@ export function findDouble(job: Job, need: Need, moves: Moves): Source | undefin
   const home = moves.home(need, previous.holder);
   if (home === undefined || !home.holder.startsWith(`${previous.holder}/`)) return undefined;
   const hasLeft = home.support > 1 || (moves.home(need)?.support ?? 0) <= home.support;
+  // `customer_name` going to `/customer/name` makes an object for the customer, and no envelope.
+  const oldKeys = job.before ? sourcesOf(job.before.record).byWord : undefined;
+  const named = nameOf(home.holder.slice(previous.holder.length)).words.filter(
+    (word) => !WRAPPERS.has(word) && !job.topic.includes(word),
+  );
+  if (named.some((word) => oldKeys?.has(word))) return undefined;
   const isOwn = (word: string): boolean => job.topic.includes(word) || need.target.name.leaf.includes(word);
   const isDouble = (source: Source): boolean => addedWords(previous.name, source)?.every(isOwn) ?? false;
   return hasLeft ? newScalarsIn(job, home.holder).find(isDouble) : undefined;

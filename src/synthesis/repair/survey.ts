@@ -13,7 +13,9 @@ export function survey(job: Job): Need[] {
   if (before === undefined) return targets.map((target) => ({ target, state: 'unmatched' }));
 
   const byPointer = new Map(targets.map((target) => [target.pointer, target]));
-  const fields = before.fields.flatMap((field) => spellOut(field, job, before.record));
+  const fields = before.fields
+    .flatMap((field) => spellOut(field, job, before.record))
+    .sort((a, b) => (a.to < b.to ? -1 : 1));
   const written = new Set(fields.map(({ to }) => to));
   const mapped = fields.map((field): Need => {
     const target = byPointer.get(field.to) ?? undeclaredTarget(job, field);

@@ -53,7 +53,7 @@ const SUBSTITUTION = 0.75;
 /** Only the offered name's parents match, and its own key says something else. */
 const PARENT_ONLY = 0.6;
 /** What is left of a setting's score after each difference. */
-const SETTING = { perLostWord: 0.7, perStrangeLevel: 0.8, qualified: 0.8, perLevel: 0.98 };
+const SETTING = { perLostWord: 0.7, perSynonym: 0.85, perStrangeLevel: 0.8, qualified: 0.8, perLevel: 0.98 };
 
 const SAME: Likeness = { score: 1, missing: [], extra: [], swaps: [] };
 
@@ -97,9 +97,8 @@ export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<
   const needsOwner = wanted.leaf.every(isForm);
   const isTelling = (word: string): boolean =>
     !WRAPPERS.has(word) && !isForm(word) && (needsOwner || !GROUPINGS.has(word));
-  const lost = joined(wanted.context).filter(
-    (word) => !offered.words.includes(word) && isTelling(word) && !offered.words.some((other) => isAlike(word, other)),
-  );
+  const absent = joined(wanted.context).filter((word) => !offered.words.includes(word) && isTelling(word));
+  const lost = absent.filter((word) => !offered.words.some((other) => isAlike(word, other)));
   const isStranger = (word: string): boolean =>
     !known.has(word) && isTelling(word) && ![...(SYNONYMS.get(word) ?? [])].some((other) => known.has(other));
   const strangeLevels = offered.context.map((level) => level.filter(isStranger)).filter((level) => level.length > 0);
@@ -107,6 +106,7 @@ export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<
   const distance = Math.abs(offered.context.length - wanted.context.length);
   const score =
     SETTING.perLostWord ** lost.length *
+    SETTING.perSynonym ** (absent.length - lost.length) *
     SETTING.perStrangeLevel ** strangeLevels.length *
     SETTING.perLevel ** distance *
     (strangers.some(isQualifier) ? SETTING.qualified : 1);
@@ -131,7 +131,7 @@ function findWord(word: string, wanted: Name, offered: Name): [string | undefine
   if (parent.includes(word)) return [word, CREDIT.inParent];
   const free = offered.leaf.filter((other) => !wanted.leaf.includes(other));
   const synonym = free.find((other) => SYNONYMS.get(word)?.has(other) || isVariant(word, other));
-  if (synonym !== undefined) return [synonym, CREDIT.synonym];
+  if (synonym !== undefined) return [synonym, isImplied(synonym, [word]) ? CREDIT.explained : CREDIT.synonym];
   if (!isForm(word) && (offered.outer.includes(word) || offered.context.some((level) => level.includes(word)))) {
     return [word, CREDIT.furtherUp];
   }

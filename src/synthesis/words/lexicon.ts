@@ -64,6 +64,8 @@ export const UNIT_LETTERS = setOf(lexicon.units.letters);
 export const ID_WORDS = setOf(lexicon.natures.id);
 export const TIME_WORDS = setOf(lexicon.natures.time);
 export const MONEY_WORDS = setOf(lexicon.natures.money);
+/** Numbers that measure nothing, and so have no unit to change. */
+export const ORDINAL_WORDS = setOf(lexicon.natures.ordinal);
 /** Readings on a scale that runs through zero, so that their sign and size tell nothing. */
 export const SIGNED_WORDS = setOf(lexicon.natures.signed);
 
@@ -74,7 +76,8 @@ const NEUTRAL = setOf(lexicon.neutral, lexicon.usual);
 const QUALIFIERS = setOf(...lexicon.qualifiers, lexicon.roles, ...[...OPPOSITES.keys()].filter((w) => !NEUTRAL.has(w)));
 const GENERIC = setOf(lexicon.generic);
 const IMPLIED = new Map(Object.entries(lexicon.implied).map(([word, beside]) => [word, setOf(beside)]));
-const CARRIERS = setOf(lexicon.forms.carrier);
+/** Words that carry a value and say nothing of it. */
+export const CARRIERS = setOf(lexicon.forms.carrier);
 /** How English ends the words that narrow a noun: `backordered`, `billable`, `volumetric`. */
 const ADJECTIVE = /...(?:ed|ing|[ai]ble|ive|ic|al|less|ous|ary|est)$/;
 
@@ -95,7 +98,9 @@ export const KNOWN_WORDS: ReadonlySet<string> = new Set(
         words.values(),
       ),
     )
-    .concat([UNITS, FILLERS, ID_WORDS, TIME_WORDS, MONEY_WORDS, SIGNED_WORDS].map((words) => words.values()))
+    .concat(
+      [UNITS, FILLERS, ID_WORDS, TIME_WORDS, MONEY_WORDS, ORDINAL_WORDS, SIGNED_WORDS].map((words) => words.values()),
+    )
     .flatMap((words) => [...words])
     .flatMap((entry) => entry.split(' ')),
 );

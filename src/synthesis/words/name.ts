@@ -1,5 +1,5 @@
 import { segmentsOf, unescapeKey, WILDCARD } from '../../json/pointer.js';
-import { isForm, UNITS } from './lexicon.js';
+import { CARRIERS, isForm, UNITS, USUAL, WRAPPERS } from './lexicon.js';
 import { spellingOf, wordsOf } from './split.js';
 
 /** What a path is called, whatever the format: `/buyer/email`, `buyer[email]` and `<Buyer><Email>` are one name. */
@@ -49,8 +49,9 @@ export function renamed(name: Name, leaf: readonly string[], spelling = name.spe
 }
 
 /** Equal for two names whose last keys have the same words. */
-export function signatureOf(name: Name): string {
-  return name.leaf.toSorted().join(' ');
+export function signatureOf(name: Pick<Name, 'leaf'>): string {
+  const meant = name.leaf.filter((word) => !CARRIERS.has(word));
+  return (meant.length > 0 ? meant : name.leaf).toSorted().join(' ');
 }
 
 /** English puts last what a thing is: `work_email` is an e-mail address, and `email_domain` is not. */
@@ -69,10 +70,11 @@ export function holderOf(path: string): string {
   return '';
 }
 
-/** `/price/value` is the price. */
+/** `/price/value` is the price, and `/data/value` a field called value. */
 function withoutCarrier(levels: Level[]): Level[] {
   const [last, parent, ...above] = levels;
-  if (last?.spelling !== 'value' || parent === undefined) return levels;
+  if (last?.spelling !== 'value' || !parent?.words.some((word) => !WRAPPERS.has(word) && !USUAL.has(word)))
+    return levels;
   return [
     { words: [...new Set([...parent.words, ...last.words])], spelling: parent.spelling + last.spelling },
     ...above,

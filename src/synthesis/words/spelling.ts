@@ -3,6 +3,9 @@ import { isForm, KNOWN_WORDS } from './lexicon.js';
 /** The fewest letters for each kind of variant. Shorter words are too often alike by chance. */
 const MIN_LETTERS = { stem: 4, misspelt: 7, sharedStart: 8 };
 
+/** An `interviewer` is no `interviewee`, and neither is an `interview`. */
+const PERSON = /(?:ee|er)$/;
+
 /**
  * Whether two words are one, written another way: inflected, cut short (`thumb`, `thumbnail`), without its vowels
  * (`gtw`, `gateway`), or with a slip of the hand (`recieve`). Two words that the lexicon knows are two words.
@@ -11,6 +14,7 @@ export function isVariant(a: string, b: string): boolean {
   if (a[0] !== b[0] || (KNOWN_WORDS.has(a) && KNOWN_WORDS.has(b))) return false;
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   const [shortStem, longStem] = [uninflected(short), uninflected(long)];
+  if (/[aeiou]/.test(short.slice(1)) && PERSON.exec(long)?.[0] !== PERSON.exec(short)?.[0]) return false;
   if (shortStem === longStem) return shortStem.length >= MIN_LETTERS.stem;
   if (!KNOWN_WORDS.has(short)) {
     if (short.length >= MIN_LETTERS.stem && long.startsWith(short)) return !KNOWN_WORDS.has(long.slice(short.length));
