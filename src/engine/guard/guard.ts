@@ -82,7 +82,7 @@ function blankObjection({ change, target, runnersUp: [twin] }: Link, output: Jso
   return `The value of ${redactPath(target)} is blank, and ${redactPath(twin.source)} has appeared, which may be its successor.`;
 }
 
-function sortOf({ target: path, source, previous }: Link, target: Target | undefined): Sort {
+function sortOf({ target: path, source, previous, change }: Link, target: Target | undefined): Sort {
   const [own, old, current] = [nameOf(path), nameOf(previous ?? path), nameOf(source ?? path)];
   if (own.leaf.some((word) => FREEFORM_WORDS.includes(word))) return 'freeform';
   if ([...own.leaf, ...old.leaf].some((word) => SIGNED_WORDS.has(word))) return 'signed';
@@ -93,5 +93,5 @@ function sortOf({ target: path, source, previous }: Link, target: Target | undef
   if (old.leaf.includes('name') !== current.leaf.includes('name')) return 'caption';
   // A key that was only spelt anew keeps its values, which one or two samples cannot cover.
   const isRespelt = signatureOf(old) === signatureOf(current) && old.context.length + current.context.length === 0;
-  return isRespelt ? 'freeform' : nature;
+  return isRespelt && change !== 'retyped' ? 'freeform' : nature;
 }

@@ -1,9 +1,9 @@
 import { isEssential, isList, type Job, type Need } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import type { Likeness } from '../words/compare.js';
-import { ENTITIES, isForm, SUBJECTS, SYNONYMS, TIME_WORDS, USUAL } from '../words/lexicon.js';
+import { ENTITIES, isForm, isQualifier, KNOWN_WORDS, SUBJECTS, SYNONYMS, TIME_WORDS, USUAL } from '../words/lexicon.js';
 import { headOf, type Name } from '../words/name.js';
-import type { Nature } from '../words/nature.js';
+import { isMeasured, type Nature } from '../words/nature.js';
 import { isVariant } from '../words/spelling.js';
 import { renamedAlike } from './company.js';
 
@@ -29,8 +29,10 @@ const ACCOUNTS: readonly (readonly [(difference: Difference) => boolean, string]
   [followsSiblings, 'and its siblings changed in the same way'],
 ];
 
-/** The forms that a bare name, such as `carrier` or `website`, may turn out to have had. */
-const UNSAID_FORMS = ['id', 'code', 'url', 'time', 'date'];
+/** The forms that a value shows by itself. It does not show whether it is a name, a code or an id. */
+const CHECKED_FORMS = ['url', 'time', 'date'];
+/** A shorter word that the lexicon lacks may be a unit, a currency or a period. */
+const MIN_WORD = 5;
 
 export function accountFor(difference: Difference): string | undefined {
   return ACCOUNTS.find(([holds]) => holds(difference))?.[1];
@@ -38,8 +40,8 @@ export function accountFor(difference: Difference): string | undefined {
 
 /** `timestamp` or `order_date` became `created_at`. It is the one qualifier that a name may gain. */
 export function namesCreation(difference: Difference): boolean {
-  const { job, nature, missing, extra, swaps } = difference;
-  const wasRecordsOwn = missing.every((word) => job.topic.includes(word));
+  const { job, need, nature, missing, extra, swaps } = difference;
+  const wasRecordsOwn = missing.every((word) => job.topic.includes(word)) && !need.target.name.leaf.some(isQualifier);
   return nature === 'time' && extra.join() === 'create' && swaps.length === 0 && wasRecordsOwn && isInPlace(difference);
 }
 
@@ -56,19 +58,17 @@ function isSynonym({ need, nature, missing, extra, swaps }: Difference): boolean
   return missing.length + extra.length === 0 && swaps.every(mayStandFor) && isEssential(need) && nature !== 'flag';
 }
 
-/** `assignee` became `assignee_id`. If it was a name before, the value guard will see that. */
+/** `website` became `website_url`. If it was no URL before, the value guard will see that. */
 function namesForm(difference: Difference): boolean {
-  const { need, fit, wanted, nature, missing, extra } = difference;
+  const { need, fit, wanted, nature, missing } = difference;
   const bare = missing.length > 0 ? fit.source.name : wanted;
-  const isCount = nature === 'quantity' && bare.spelling.endsWith('s');
-  const hasWitness = need.previous ? need.previous.types.length > 0 : isEssential(need) && nature === 'text';
+  // A required `carrier` that was never seen may as well be the `carrier_code`.
+  const isUnsaid = (word: string): boolean =>
+    need.previous
+      ? need.previous.types.length > 0 && CHECKED_FORMS.includes(word)
+      : isEssential(need) && (word === 'code' || word === 'url');
   return (
-    onlyAddsOrDrops(difference, (word) => UNSAID_FORMS.includes(word)) &&
-    !bare.leaf.some(isForm) &&
-    hasWitness &&
-    !isCount &&
-    (nature === 'text' || nature === 'quantity') &&
-    extra.length < 2
+    (nature === 'text' || nature === 'quantity') && !bare.leaf.some(isForm) && onlyAddsOrDrops(difference, isUnsaid)
   );
 }
 
@@ -129,11 +129,13 @@ function isShortened(difference: Difference): boolean {
 
 /** `build_id` became `job_id` as `build_name` became `job_name`. */
 function followsSiblings(difference: Difference): boolean {
-  const { job, need, fit, missing, extra, swaps } = difference;
+  const { job, need, fit, nature, missing, extra, swaps } = difference;
+  const mayStateUnit = isMeasured(nature) && extra.some((word) => word.length < MIN_WORD && !KNOWN_WORDS.has(word));
   const isUnrelated = missing.length > 0 && extra.length > 0;
   return (
     isInPlace(difference) &&
     ![...missing, ...extra, ...swaps.flat()].some(isForm) &&
+    !mayStateUnit &&
     !(isUnrelated && dropsTargetsWord(difference)) &&
     renamedAlike(job, need, fit.source)
   );

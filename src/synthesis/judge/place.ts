@@ -2,12 +2,24 @@ import type { Choice } from '../match/choose.js';
 import { isEssential, type Job, natureOfNeed } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { descend } from '../paths/tree.js';
-import { BAGS, ENTITIES, isForm, isGeneric, isQualifier, PAST, RELATED, SUBJECTS, WRAPPERS } from '../words/lexicon.js';
+import {
+  BAGS,
+  ENTITIES,
+  isForm,
+  isGeneric,
+  isQualifier,
+  RELATED,
+  SUBJECTS,
+  UNITS,
+  WRAPPERS,
+} from '../words/lexicon.js';
 import { nameOf } from '../words/name.js';
 import { type Finding, finding, quoted } from './finding.js';
 
 /** This many siblings in one object make it the record's own, whatever it is called. */
 const QUORUM = 2;
+/** The only qualifiers under which a whole record is still itself, as in a change log. */
+const PRESENT = ['new', 'after'];
 
 /** What the source's place in the payload says: its parents, its siblings, and its past. */
 export function judgePlace(job: Job, choice: Choice, fit: Fit): Finding[] {
@@ -56,7 +68,7 @@ function isSameOwner(
   const isHome = support >= QUORUM && support >= (home?.support ?? 0);
   // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
   const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
-  if (strangers.some((word) => PAST.has(word))) return false;
+  if (strangers.some((word) => UNITS.has(word) || (isQualifier(word) && !PRESENT.includes(word)))) return false;
   if (lost.length > 0 && strangers.length > 0) {
     if ([...lost, ...strangers].some(isQualifier)) return false;
     if (lost.some((word) => strangers.some((other) => RELATED.get(word)?.has(other))))
