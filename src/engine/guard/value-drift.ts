@@ -6,7 +6,7 @@ import { KINDS, type Kind, SIZES_PER_DECADE, type ValueClass } from './classes.j
 import { addTo, classesIn, emptyTally, type Profile, type Tally, tallyFor } from './profile.js';
 import { commonest, isNumeric, WELL_FED } from './surprise.js';
 
-export interface ValueDrift {
+interface ValueDrift {
   readonly target: string;
   readonly message: string;
 }

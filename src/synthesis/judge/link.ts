@@ -7,22 +7,15 @@ import { isNative } from '../paths/casts.js';
 import type { Source } from '../paths/sources.js';
 import type { Link } from '../proposal.js';
 import { isWrappedWhole } from '../repair/displaced.js';
-import { isForm, isQualifier, PAST, WRAPPERS } from '../words/lexicon.js';
-import { signatureOf } from '../words/name.js';
+import { isQualifier, WRAPPERS } from '../words/lexicon.js';
 import { judgeCompany } from './company.js';
 import { confidenceOf, type Finding, finding, GRADE, shown } from './finding.js';
 import { judgeName } from './names.js';
 import { judgePlace } from './place.js';
+import { findRival, RIVAL_SHARE } from './rivals.js';
 
-/**
- * The share of the winner's score from which another candidate is a rival: whatever its name, if its name would
- * convince too, and if the winner's own name is merely `likely`.
- */
-const RIVAL_SHARE = { any: 0.95, convincing: 0.75, ofLikely: 0.6 };
 /** The share of a winner's score from which another target has as good a claim to its source. */
 const CLAIM_SHARE = 0.85;
-/** How many times more siblings the winner needs beside it, to rule out a namesake in each kind of place. */
-const OUTNUMBERED = { stranger: 2, envelope: 4 };
 const MAX_RUNNERS_UP = 3;
 
 /** Says how sure it is that the sources chosen for one record are the right ones, and why. */
@@ -48,7 +41,7 @@ export class Judge {
     const { need } = choice;
     const own = [...this.#alone(choice, fit), ...(fit.inner ? [] : judgeCompany(this.#job, need, fit))];
     const others = choice.fits.filter((other) => other !== fit && !this.isBetterUsed(other));
-    const rival = others.find(this.#rivalry(need, fit));
+    const rival = findRival(this.#job, need, fit, others);
     const claimant = isExact(need, fit) ? undefined : this.#claimant(choice, fit);
     const findings = [
       ...own,
@@ -97,42 +90,6 @@ export class Judge {
     return fit.inner ? judgeList(need, fit, findings) : [...findings, ...judgeType(need, fit)];
   }
 
-  #rivalry(need: Need, fit: Fit): (other: Fit) => boolean {
-    const standing = (candidate: Fit): number => judgeName(this.#job, need, candidate).confidence;
-    if (isExact(need, fit)) {
-      // The record lies deeper, and has such a key too: the exact path may be its envelope's.
-      return (other) =>
-        other.support > fit.support &&
-        !other.setting.strangers.some(isQualifier) &&
-        other.setting.lost.length === 0 &&
-        !other.entersList &&
-        standing(other) >= GRADE.likely;
-    }
-    const isWeak = standing(fit) <= GRADE.likely;
-    // `title` for `name` says so little that any other new key may be the one.
-    const isVague =
-      isWeak && !isNamesake(need, fit) && fit.source.name.leaf.every(isForm) && Boolean(fit.toPrevious?.swaps.length);
-    return (other) => {
-      if (isVague && other.isFresh && !other.isSpokenFor && other.source.holder === fit.source.holder) return true;
-      const share = other.score / fit.score;
-      if (
-        isSpeltAlike(need, fit) &&
-        !isSpeltAlike(need, other) &&
-        other.source.holder === fit.source.holder &&
-        need.previous === undefined
-      )
-        return false;
-      if (isPast(other) && !isPast(fit)) return false;
-      if (fit.isFresh && !other.isFresh && standing(other) < GRADE.likely) return false;
-      if (isElsewhere(need, fit, other)) return false;
-      if (share >= RIVAL_SHARE.any && (isNamesake(need, other) || !isNamesake(need, fit))) return true;
-      if (isWeak)
-        return share >= RIVAL_SHARE.ofLikely && (standing(other) >= GRADE.tossUp || share >= RIVAL_SHARE.convincing);
-      if (share < RIVAL_SHARE.convincing || (isNamesake(need, fit) && !isNamesake(need, other))) return false;
-      return standing(other) >= GRADE.likely;
-    };
-  }
-
   /** Another target that wanted this source about as much, and got nothing better. */
   #claimant(choice: Choice, fit: Fit): Choice | undefined {
     return this.#wishes.get(fit.source)?.find(({ choice: other, score }) => {
@@ -141,30 +98,6 @@ export class Judge {
       return score >= fit.score * CLAIM_SHARE && score >= (other.chosen?.score ?? 0);
     })?.choice;
   }
-}
-
-/** Whether the other lies where the winner's place makes it something else's, however well its name fits. */
-function isElsewhere({ previous }: Need, fit: Fit, other: Fit): boolean {
-  const { strangers } = other.setting;
-  if (strangers.some(isQualifier) && fit.setting.strangers.length + fit.setting.lost.length === 0) return true;
-  if (strangers.length > 0) return other.support * OUTNUMBERED.stranger < fit.support;
-  // An envelope's `id` is no rival for one that always lay inside a record.
-  return Boolean(previous?.holder) && (other.support + 1) * OUTNUMBERED.envelope <= fit.support;
-}
-
-function isSpeltAlike({ target }: Need, { source }: Fit): boolean {
-  return source.name.spelling === target.name.spelling;
-}
-
-function isPast({ setting }: Fit): boolean {
-  return setting.strangers.some((word) => PAST.has(word));
-}
-
-/** Whether the key has just the words of the old source's, or of the target's. */
-function isNamesake({ previous, target }: Need, { source }: Fit): boolean {
-  return [previous?.name, target.name, ...target.aliases].some(
-    (name) => name && signatureOf(name) === source.signature,
-  );
 }
 
 /** A list is known by its contents, unless its name says that they are other things of the same make. */

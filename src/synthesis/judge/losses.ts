@@ -43,6 +43,11 @@ export class LossCheck {
       choices.some(speaksOtherwise) || (job.before === undefined && values.length >= Math.max(MANY_UNREAD, read.size));
   }
 
+  /** Whether the record has a sum that the contract has no place for, such as a `tax` beside the `total`. */
+  get hasUnreadSum(): boolean {
+    return this.#unread.some(({ nature }) => nature === 'money');
+  }
+
   /** For a target that got no source, the reason to think that its value is in the payload after all. */
   doubt(choice: Choice): Verdict | undefined {
     const { state, target, previous } = choice.need;

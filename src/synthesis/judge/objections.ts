@@ -5,21 +5,29 @@ import { isSubtype } from '../paths/tree.js';
 import { ORDINAL_WORDS, UNITS } from '../words/lexicon.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { quoted, shown } from './finding.js';
+import type { LossCheck } from './losses.js';
 
 /** Words by which a description says that a number needs more than copying. */
 const CONVENTIONS = ['include', 'exclude', 'net', 'gross', 'negative', 'positive', 'before', 'after', 'without'];
 
 /** The reasons to hold a field's new source that no confidence in its name can outweigh. */
-export function objectionsTo(need: Need, fit: Fit, trustsNames: boolean): string[] {
+export function objectionsTo(
+  need: Need,
+  fit: Fit,
+  { isForeign, hasUnreadSum }: Pick<LossCheck, 'isForeign' | 'hasUnreadSum'>,
+): string[] {
   const { source } = fit;
   const target = redactPath(need.target.path);
+  // A sender that uses the contract's names throughout is taken to follow its descriptions too.
+  const followsUnits = !isForeign && fit.isSamePath;
+  const followsConventions = !isForeign && !hasUnreadSum && source.name.spelling === need.target.name.spelling;
   return [
     fit.entersList &&
       `${target} would read only the first element of a list, at ${shown(source)}, and there may be more.`,
     typeObjection(need, fit),
     conversionObjection(need),
-    !(trustsNames && fit.isSamePath) && unitObjection(need, fit),
-    !(trustsNames && source.name.spelling === need.target.name.spelling) && conventionObjection(need, fit),
+    !followsUnits && unitObjection(need, fit),
+    !followsConventions && conventionObjection(need, fit),
     source.node.types.length > 1 && isMeasured(natureOfNeed(need)) && `${shown(source)} has values of several types.`,
   ].filter((objection) => typeof objection === 'string');
 }

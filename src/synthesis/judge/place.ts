@@ -66,18 +66,18 @@ function isSameOwner(
   const { strangers } = setting;
   const { leaf } = need.previous?.name ?? need.target.name;
   const isHome = support >= QUORUM && support >= (home?.support ?? 0);
+  const isQualified = [...lost, ...strangers].some(isQualifier);
   // `status` means nothing without its parent. `tracking_number` and `branch` mean the same anywhere.
   const isTelling = !leaf.every(isGeneric) && natureOfNeed(need) !== 'money';
   if (strangers.some((word) => UNITS.has(word) || (isQualifier(word) && !PRESENT.includes(word)))) return false;
   if (lost.length > 0 && strangers.length > 0) {
-    if ([...lost, ...strangers].some(isQualifier)) return false;
+    if (isQualified) return false;
     if (lost.some((word) => strangers.some((other) => RELATED.get(word)?.has(other))))
       return support > (isTelling ? 0 : QUORUM);
     // The contract's author saw no need to name the old parent, and the key says what it is without one.
     return isTelling && support > 0 && !lost.some((word) => need.target.name.words.includes(word));
   }
-  if ([...lost, ...strangers].some(isQualifier) || leaf.every(isForm))
-    return isHome && (need.previous !== undefined || lost.length === 0);
+  if (isQualified || leaf.every(isForm)) return isHome && (need.previous !== undefined || lost.length === 0);
   if (support > 0 && (isHome || !strangers.some((word) => ENTITIES.has(word) && !SUBJECTS.has(word)))) return true;
   if (lost.length > 0 && lost.every((word) => SUBJECTS.has(word))) return isEssential(need);
   // An object that was there before is a thing of its own, and no new home for the record's fields.

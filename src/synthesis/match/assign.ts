@@ -1,7 +1,7 @@
 /** Bids rise by at least this much, which ends the auction and bounds its distance from the best total. */
 const MIN_RAISE = 0.0005;
 
-export interface Offer {
+interface Offer {
   /** Two offers of one lot cannot both be taken. */
   readonly lot: string;
   readonly worth: number;

@@ -24,8 +24,7 @@ export function draftRecord(job: Job, lists: ListDrafts = new Map()): Draft {
   return mergeDrafts(
     choices.map((choice) => {
       const { need, chosen } = choice;
-      if (chosen)
-        return fillField(need, chosen, judge.verdict(choice, chosen), objectionsTo(need, chosen, !losses.isForeign));
+      if (chosen) return fillField(need, chosen, judge.verdict(choice, chosen), objectionsTo(need, chosen, losses));
       const inner = need.previous && draftElements(job, need, elementsAt(need.previous.now), lists);
       const draft = need.field
         ? keepField(job, need, need.field, inner)
