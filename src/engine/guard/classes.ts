@@ -29,6 +29,7 @@ export const KINDS = {
   threeLetters: 'a three-letter code',
   upperWord: 'a word in capitals',
   lowerWord: 'a word in small letters',
+  markup: 'markup',
   text: 'text',
   flag: 'true or false',
 } as const;
@@ -47,7 +48,7 @@ export interface ValueClass {
 
 export const SIZES_PER_DECADE = 2;
 
-/** Longer strings are text, unless they start as a URL does, so no pattern runs on a large value. */
+/** Longer strings are text, unless they start as a URL or markup does, so no pattern runs on a large value. */
 const MAX_PATTERN_LENGTH = 256;
 const MAX_SIZE = 60;
 
@@ -82,6 +83,7 @@ export function classify(value: Scalar): ValueClass | undefined {
   if (typeof value === 'boolean') return { kind: 'flag' };
   if (typeof value !== 'string') return classifyNumber(Number(value), Number.isInteger(Number(value)));
   if (/^https?:\/\//i.test(value)) return { kind: 'url' };
+  if (/^<(?:[a-z]+\d?[ >]|!doctype)/i.test(value.slice(0, MAX_PATTERN_LENGTH))) return { kind: 'markup' };
   if (value.length > MAX_PATTERN_LENGTH) return { kind: 'text' };
   // Digits with a leading zero are a code, and have no size.
   if (/^0\d+$/.test(value)) return { kind: 'whole' };

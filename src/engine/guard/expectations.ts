@@ -59,11 +59,12 @@ const EXPECTATIONS: readonly Expectation[] = [
 ];
 
 /** How a value goes against the target's own name or description, if it does. */
-export function breachOf(target: Target, { kind, sign }: ValueClass): string | undefined {
+export function breachOf(target: Target, { kind, sign, size = 0 }: ValueClass): string | undefined {
   const said = (target.schema.description ?? '').toLowerCase();
   if (sign === 'negative' && /\bpositive\b/.test(said) && !/\bnegative\b/.test(said)) {
     return 'is negative, where the contract describes it as positive';
   }
+  if (size > 0 && /\b0 ?(?:to|and|-|–) ?1\b/.test(said)) return 'is above 1, where the contract describes a fraction';
   const expectation = EXPECTATIONS.find(({ applies }) => applies(target, said));
   if (expectation === undefined || expectation.kinds.includes(kind)) return undefined;
   return `is ${KINDS[kind]}, where the contract suggests ${expectation.wanted}`;

@@ -8,7 +8,7 @@ import type { Link } from '../../synthesis/proposal.js';
 import { SIGNED_WORDS } from '../../synthesis/words/lexicon.js';
 import { nameOf, signatureOf } from '../../synthesis/words/name.js';
 import { natureOf } from '../../synthesis/words/nature.js';
-import type { ValueClass } from './classes.js';
+import type { Kind, ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
 import { minorUnitsDoubt } from './minor-units.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
@@ -17,6 +17,7 @@ import { type Sort, surpriseOf } from './surprise.js';
 /** Names whose values have no one look, from country to country or from carrier to carrier. */
 const FREEFORM_WORDS = ['postcode', 'sku', 'track', 'street', 'address', 'city', 'province'];
 const VOCABULARY_WORDS = ['status', 'state', 'type', 'event', 'action', 'currency'];
+const ZONED: readonly Kind[] = ['zonedTime', 'unixSeconds', 'unixMillis'];
 /** From this many changed fields on, the sender has a new version, in which an old path may have a new meaning. */
 const NEW_VERSION = 3;
 
@@ -42,6 +43,8 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
       values.map(judge).find(Boolean);
     if (link.change === 'kept' && !isNewVersion)
       return target && tally && firstOf((value) => signBreach(target, tally, value));
+    if (changesZone(link) && values.some(({ kind }) => !ZONED.includes(kind)))
+      return 'has no zone, and only one of the two names says UTC';
     if (tally !== undefined) {
       const sort = sortOf(link, target);
       // A column that had negative numbers and has some still is signed, as it was.
@@ -63,6 +66,11 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
     return reason ? [`The value of ${redactPath(path)}${from} ${reason}.`] : [];
   });
   return [...surprises, ...links.flatMap((link) => blankObjection(link, output) ?? [])];
+}
+
+function changesZone({ previous, source }: Link): boolean {
+  const saysUtc = (path: string): boolean => nameOf(path).leaf.some((word) => word === 'utc' || word === 'gmt');
+  return previous !== null && source !== null && saysUtc(previous) !== saysUtc(source);
 }
 
 /** Whether the sender uses the contract's own paths throughout, and so presumably means what the contract does. */
@@ -89,7 +97,7 @@ function sortOf({ target: path, source, previous, change }: Link, target: Target
   const natures = [own, old, current].map((name) => natureOf(name, target?.types ?? []));
   const nature = natures.find((each) => each !== 'text' && each !== 'quantity') ?? natures[0] ?? 'text';
   if (nature !== 'text') return nature;
-  if (VOCABULARY_WORDS.includes(own.leaf.at(-1) ?? '') && old.spelling !== current.spelling) return 'vocabulary';
+  if (VOCABULARY_WORDS.includes(own.leaf.at(-1) ?? '')) return 'vocabulary';
   if (old.leaf.includes('name') !== current.leaf.includes('name')) return 'caption';
   // A key that was only spelt anew keeps its values, which one or two samples cannot cover.
   const isRespelt = signatureOf(old) === signatureOf(current) && old.context.length + current.context.length === 0;

@@ -34,7 +34,11 @@ const FAMILIES: Readonly<Partial<Record<Sort, readonly (readonly Kind[])[]>>> = 
   ],
   time: [['whole', 'fraction']],
   caption: [['text', 'lowerWord', 'upperWord']],
-  vocabulary: [['upperWord', 'threeLetters', 'twoLetters']],
+  vocabulary: [
+    ['upperWord', 'threeLetters', 'twoLetters'],
+    ['lowerWord', 'token'],
+    ['text', 'token'],
+  ],
 };
 const USUAL_FAMILIES: readonly (readonly Kind[])[] = [
   NUMBERS,
@@ -97,6 +101,9 @@ function numberSurprise(
   const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
   const gap = SIZE_GAPS[sort === 'id' ? 'id' : count >= WELL_FED || sort === 'money' ? 'wellFed' : 'young'];
   if (above >= gap || below >= gap) return `is far ${above > 0 ? 'larger' : 'smaller'} than any before`;
+  const crossesOne = Math.max(...seen) < 0 ? size > 0 : Math.min(...seen) > 0 && size < 0;
+  if (crossesOne && Math.max(above, below) >= SIZE_GAPS.wellFed)
+    return 'is on the other side of 1, as a percentage is from a fraction';
   // Major units turn into whole and larger numbers as minor ones, and the other way round.
   const wholenessGap = SIZE_GAPS.withWholeness + (sort === 'money' ? 0 : 1);
   if (kind === 'whole' && !('whole' in kinds) && above >= wholenessGap)

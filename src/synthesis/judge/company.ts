@@ -75,7 +75,9 @@ function isOtherPiece({ previous }: Need, source: Source, other: Source): boolea
 
 /** `created_at` became `date_created`, and `date_created_gmt` came with it. */
 function isOtherRendering({ previous, target }: Need, { name }: Source, other: Source): boolean {
-  const mayHaveChanged = previous ? previous.name.spelling !== name.spelling : target.nature === 'money';
+  const mayHaveChanged = previous
+    ? previous.name.spelling !== name.spelling
+    : target.nature === 'money' || name.leaf.every(isForm);
   if (!mayHaveChanged || !name.leaf.every((word) => other.name.leaf.includes(word))) return false;
   const added = other.name.leaf.filter((word) => !name.leaf.includes(word) && word !== 'tax' && word !== 'vat');
   return added.length > 0 && added.every((word) => RENDERINGS.has(word) || (previous !== undefined && UNITS.has(word)));

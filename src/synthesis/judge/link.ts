@@ -11,7 +11,7 @@ import { isQualifier, WRAPPERS } from '../words/lexicon.js';
 import { judgeCompany } from './company.js';
 import { confidenceOf, type Finding, finding, GRADE, shown } from './finding.js';
 import { judgeName } from './names.js';
-import { judgePlace } from './place.js';
+import { judgeExactPlace, judgePlace } from './place.js';
 import { findRival, RIVAL_SHARE } from './rivals.js';
 
 /** The share of a winner's score from which another target has as good a claim to its source. */
@@ -78,8 +78,10 @@ export class Judge {
   /** What can be said of a candidate without looking at the others. */
   #alone(choice: Choice, fit: Fit): Finding[] {
     const { need } = choice;
-    if (isExact(need, fit))
-      return [finding('certain', need.previous ? 'Its path is unchanged.' : "It has the target's own path.")];
+    if (isExact(need, fit)) {
+      const reason = need.previous ? 'Its path is unchanged.' : "It has the target's own path.";
+      return [finding('certain', reason), ...judgeExactPlace(choice, fit)];
+    }
     if (fit.isSamePath) return [finding('sameThing', 'Its path is unchanged, and its type is not.')];
     if (need.state === 'displaced') {
       if (isWrappedWhole(this.#job, need, fit.source))

@@ -18,6 +18,8 @@ const MANY_UNREAD = 8;
 /** What a flag becomes when it needs a third value. */
 const OUTGROWN_FLAGS = ['status', 'state', 'type', 'mode', 'level', 'visibility'];
 
+const SIGN_KEYS = ['type', 'direction', 'sign'];
+
 /** Looks for what a record might lose by leaving targets empty. */
 export class LossCheck {
   readonly #job: Job;
@@ -43,9 +45,9 @@ export class LossCheck {
       choices.some(speaksOtherwise) || (job.before === undefined && values.length >= Math.max(MANY_UNREAD, read.size));
   }
 
-  /** Whether the record has a sum that the contract has no place for, such as a `tax` beside the `total`. */
+  /** Whether the contract has no place for something that may bear on a sum: a `tax`, or a `type` of debit or credit. */
   get hasUnreadSum(): boolean {
-    return this.#unread.some(({ nature }) => nature === 'money');
+    return this.#unread.some(({ nature, name }) => nature === 'money' || SIGN_KEYS.includes(name.leaf.at(-1) ?? ''));
   }
 
   /** For a target that got no source, the reason to think that its value is in the payload after all. */

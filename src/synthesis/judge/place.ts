@@ -21,15 +21,24 @@ const QUORUM = 2;
 /** The only qualifiers under which a whole record is still itself, as in a change log. */
 const PRESENT = ['new', 'after'];
 
+const IN_ENVELOPE = finding(
+  'plausible',
+  'Its siblings lie elsewhere, so it may belong to the envelope and not to the record.',
+);
+
 /** What the source's place in the payload says: its parents, its siblings, and its past. */
 export function judgePlace(job: Job, choice: Choice, fit: Fit): Finding[] {
   return [
     judgeParents(job, choice, fit),
     !fit.isFresh && finding('tossUp', 'It was there beside the old source, so it may mean something else.'),
     fit.isSpokenFor && finding('guess', 'It has the name of another key that the payload used to have.'),
-    isInEnvelope(choice, fit) &&
-      finding('plausible', 'Its siblings lie elsewhere, so it may belong to the envelope and not to the record.'),
+    isInEnvelope(choice, fit) && IN_ENVELOPE,
   ].filter((found) => typeof found === 'object');
+}
+
+/** The exact path always wins. An envelope's time looks so like the record's, though, that a person should see it. */
+export function judgeExactPlace(choice: Choice, fit: Fit): Finding[] {
+  return natureOfNeed(choice.need) === 'time' && fit.support === 0 && isInEnvelope(choice, fit) ? [IN_ENVELOPE] : [];
 }
 
 function judgeParents(job: Job, choice: Choice, fit: Fit): Finding {

@@ -18,7 +18,7 @@ const OUTNUMBERED = { stranger: 2, envelope: 4 };
 export function findRival(job: Job, need: Need, winner: Fit, others: readonly Fit[]): Fit | undefined {
   const gradeOf = (fit: Fit): number => judgeName(job, need, fit).confidence;
   if (isExact(need, winner))
-    return others.find((other) => isInDeeperRecord(winner, other) && gradeOf(other) >= GRADE.likely);
+    return others.find((other) => isInDeeperRecord(winner, other) && gradeOf(other) >= GRADE.plausible);
 
   const isWeak = gradeOf(winner) <= GRADE.likely;
   return others.find((other) => {

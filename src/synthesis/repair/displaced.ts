@@ -8,6 +8,7 @@ import { isMeasured } from '../words/nature.js';
 
 /** Fewer keys than this could be in both a record and its envelope by chance. */
 const WHOLE_RECORD = 4;
+const FOR_PEOPLE = ['display', 'global', 'full', 'real', 'preferred'];
 
 // A path that is still there may have a new meaning. These find the new key that may hold the old one.
 
@@ -57,6 +58,7 @@ export function findUsurper(job: Job, need: Need): Source | undefined {
     (nature === 'id' && WRAPPERS.has(word) && word !== 'event') ||
     (isMeasured(nature) && RENDERINGS.has(word));
   return newScalarsIn(job, previous.holder).find((source) => {
+    if (isHandleGivingWay(need, source)) return true;
     const added = addedWords(previous.name, source) ?? [];
     return added.length > 0 && added.every(isMoreExact) && isSubtype(source.node.types, previous.now.last.types);
   });
@@ -75,6 +77,18 @@ export function findTwin(job: Job, { state, previous }: Need): Source | undefine
 export function hasLostKeys({ before, record }: Job, holder: string): boolean {
   const siblings = (before && sourcesOf(before.record).byHolder.get(holder)) ?? [];
   return siblings.some((sibling) => isKey(sibling) && !sourcesOf(record).byPath.has(sibling.path));
+}
+
+/** When a name for people appears, the old `name` or `username` often stays on as a handle for programs. */
+function isHandleGivingWay({ previous, target }: Need, { name }: Source): boolean {
+  const isName = (words: readonly string[] | undefined): boolean => words?.at(-1) === 'name';
+  const wantsHandle = target.name.leaf.includes('user');
+  return (
+    isName(previous?.name.leaf) &&
+    isName(name.leaf) &&
+    !wantsHandle &&
+    name.leaf.some((word) => FOR_PEOPLE.includes(word))
+  );
 }
 
 /** The words that a source's key has beyond the name's, if it has all of those. */
