@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { startGateway } from './support/gateway.js';
 import { oneToOne, orders, tally } from './support/load.js';
+import { createPostgresDatabase } from './support/postgres.js';
 import { gate, startReceiver, until } from './support/receiver.js';
 
 const PATIENT = Array(50).fill('10ms');
@@ -68,4 +69,25 @@ test('deliveries to a destination that was removed are told of, and a replay mov
     { destination: 'app', status: 'withdrawn' },
     { destination: 'next', status: 'delivered' },
   ]);
+});
+
+test('what was taken ahead for a quick destination goes to another node when that destination hangs', async (context) => {
+  const server = inject('postgresUrl');
+  context.skip(!server);
+  const env = { DATABASE_URL: await createPostgresDatabase(server) };
+  const stuck = await startGateway({ env, source: { split: true }, destination: { concurrency: 2, timeout: '10m' } });
+  await stuck.sendUntil('delivered', { id: 'quick', amount: 1 });
+  let answer = null;
+  const hanging = new Promise((resolve) => {
+    answer = resolve;
+  });
+  stuck.receiver.respond = () => hanging;
+  await stuck.send(orders(10));
+
+  const other = await startGateway({ env });
+  await other.receiver.got(8);
+  expect(stuck.receiver.requests).toHaveLength(1 + 2);
+  answer(200);
+  await stuck.counted('delivered', 11);
+  expect(other.receiver.requests).toHaveLength(8);
 });

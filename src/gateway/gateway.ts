@@ -37,7 +37,7 @@ export class Gateway {
     this.#lanes = new Map(
       [...context.destinations].map(([name, destination]) => [name, new Lane(context, name, destination)]),
     );
-    this.#translator = new Translator(context, (destination) => this.#lanes.get(destination)?.wake());
+    this.#translator = new Translator(context, this.#lanes);
     this.intake = new Intake(context, this.#translator);
     this.messages = new Messages(context, () => this.wake());
     this.files = new Files(context, this.messages);
@@ -75,10 +75,7 @@ export class Gateway {
 
   /** Finishes what is in hand. Whatever else is due stays in the store, for the next start or for another node. */
   async stop(): Promise<void> {
-    await Promise.all([
-      this.#translator.stop(),
-      ...[...this.#lanes.values()].map((lane) => lane.stop(SHUTDOWN_GRACE_MS)),
-    ]);
-    await this.files.idle();
+    await this.#translator.stop();
+    await Promise.all([this.files.idle(), ...[...this.#lanes.values()].map((lane) => lane.stop(SHUTDOWN_GRACE_MS))]);
   }
 }

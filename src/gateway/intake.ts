@@ -16,12 +16,14 @@ const MAX_REQUESTS_PER_COMMIT = 500;
 const MAX_WAITING_BYTES = 256 * 1024 * 1024;
 const COMMIT_DEADLINE_MS = 15_000;
 
+type Arrived = NewMessage & Pick<Arrival, 'payload'>;
+
 /** Commits what has arrived. Nothing may be acknowledged before `accept` resolves. */
 export class Intake {
   readonly #context: Context;
   readonly #translator: Translator;
   readonly #identityKey: KeyObject;
-  readonly #commits = new Batcher((requests: NewMessage[][]) => this.#commit(requests), MAX_REQUESTS_PER_COMMIT);
+  readonly #commits = new Batcher((requests: Arrived[][]) => this.#commit(requests), MAX_REQUESTS_PER_COMMIT);
   #waitingBytes = 0;
 
   constructor(context: Context, translator: Translator) {
@@ -43,21 +45,20 @@ export class Intake {
 
     const chosen = { headers: chosenHeaders(source, headers), fileName };
     const messages = arrivals.map((arrival) => this.#toMessage(name, source, arrival, chosen));
-    const bytes = arrivals.reduce((sum, { body }) => sum + body.byteLength, 0);
+    const bytes = sizeOf(messages);
     this.#waitingBytes += bytes;
     try {
       const receipts = await this.#commits.add(messages);
       this.#context.steps.emit('received', name, receipts);
       return receipts;
     } catch (error) {
-      for (const { id } of messages) this.#translator.forget(id);
       throw unavailable(error);
     } finally {
       this.#waitingBytes -= bytes;
     }
   }
 
-  #toMessage(name: string, source: Source, arrival: Arrival, chosen: Partial<Envelope>): NewMessage {
+  #toMessage(name: string, source: Source, arrival: Arrival, chosen: Partial<Envelope>): Arrived {
     const { body, eventTypes, senderId, original } = arrival;
     const mediaType = source.rows ? tableMediaType(arrival.mediaType) : arrival.mediaType;
     const id = newId('msg');
@@ -69,19 +70,35 @@ export class Intake {
     // A file is known by its bytes alone, whatever id it comes under, and so its rows by those and their lines.
     const identity = source.rows ? body : arrival.identity;
     const hash = createHmac('sha256', this.#identityKey).update(`${name}\n`).update(identity).digest('base64url');
-    if (!source.rows) this.#translator.remember(id, content, arrival.payload);
-    return { id, source: name, receivedAt: Date.now(), content, identity: { hash, windowMs: source.dedupeWindow } };
+    return {
+      id,
+      source: name,
+      receivedAt: Date.now(),
+      content,
+      identity: { hash, windowMs: source.dedupeWindow },
+      payload: arrival.payload,
+    };
   }
 
-  async #commit(requests: NewMessage[][]): Promise<Receipt[][]> {
+  async #commit(requests: Arrived[][]): Promise<Receipt[][]> {
     const messages = requests.flat();
-    const receipts = await withDeadline(this.#context.store.inbox.accept(messages), COMMIT_DEADLINE_MS);
-    for (const [index, { id }] of messages.entries()) {
-      if (receipts[index]?.duplicate) this.#translator.forget(id);
+    const lease = this.#translator.offer(messages.length, sizeOf(messages));
+    const { receipts, epoch } = await withDeadline(
+      this.#context.store.inbox.accept(messages, lease),
+      COMMIT_DEADLINE_MS,
+    );
+    for (const [index, { id, source, receivedAt, content, payload }] of messages.entries()) {
+      if (!lease || receipts[index]?.duplicate) continue;
+      const job = { id, source, receivedAt, replays: 0, runs: 0, postponed: 0 };
+      this.#translator.take({ job, material: { content, payload }, epoch });
     }
-    this.#translator.wake();
+    if (!lease) this.#translator.wake();
     return requests.map((request) => receipts.splice(0, request.length));
   }
+}
+
+function sizeOf(messages: readonly NewMessage[]): number {
+  return messages.reduce((sum, { content }) => sum + content.body.byteLength, 0);
 }
 
 function chosenHeaders({ routes }: Source, headers: IncomingHttpHeaders): Record<string, string> | undefined {

@@ -24,16 +24,27 @@ export interface ClaimLimits {
   readonly leaseMs: number;
 }
 
+/** Stores a new row as if it had been claimed already. */
+export interface Lease {
+  readonly token: string;
+  readonly ms: number;
+}
+
 export interface Inbox {
   /** Commits all of the messages that are no duplicates, or none of them. */
-  accept(messages: readonly NewMessage[]): Promise<Receipt[]>;
+  accept(messages: readonly NewMessage[], lease?: Lease): Promise<{ receipts: Receipt[]; epoch: number }>;
   /** Adds the rows that a file does not have yet. Those that were not translated are replaced, if `again`. */
   addRows(rows: readonly NewRow[], again: boolean): Promise<void>;
   claim(limits: ClaimLimits): Promise<Claim>;
   /** Makes a message's lease end this long from now, if it still holds. */
   renew(lease: string, id: string, leaseMs: number): Promise<void>;
   /** Gives the ids of the messages that the lease still held, or else the rules' epoch when it is no longer this one. */
-  settle(lease: string, epoch: number, settlements: readonly Settlement[]): Promise<Set<string> | { epoch: number }>;
+  settle(
+    lease: string,
+    epoch: number,
+    settlements: readonly Settlement[],
+    deliveryLeases?: ReadonlyMap<string, Lease>,
+  ): Promise<Set<string> | { epoch: number }>;
 }
 
 export interface NewRow {
@@ -91,6 +102,8 @@ export interface NewDelivery {
 export interface Outbox {
   claim(destination: string, limits: ClaimLimits, order: 'oldest' | 'newest'): Promise<DeliveryJob[]>;
   settle(results: readonly DeliveryResult[]): Promise<void>;
+  /** Makes deliveries due again that were claimed and not attempted. */
+  release(jobs: readonly DeliveryJob[]): Promise<void>;
 }
 
 export interface DeliveryJob {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError } from '../../json/error.js';
 import type { Context } from '../context.js';
+import { newId } from '../ids.js';
 import type { Parcel } from '../message.js';
-import type { ClaimLimits, DeliveryJob, DeliveryResult } from '../store.js';
+import type { ClaimLimits, DeliveryJob, DeliveryResult, Lease } from '../store.js';
 import { Batcher } from '../work/batcher.js';
 import { persist } from '../work/persist.js';
 import { Pump } from '../work/pump.js';
@@ -10,8 +11,8 @@ import { Courier, type Reply } from './courier.js';
 import type { Destination } from './destination.js';
 import { Health } from './health.js';
 import { nextStep } from './retry.js';
+import { Slots } from './slots.js';
 
-const MAX_BYTES_IN_FLIGHT = 64 * 1024 * 1024;
 const MAX_UNSETTLED = 1000;
 const LEASE_BEYOND_TIMEOUT_MS = 15_000;
 
@@ -26,11 +27,12 @@ export class Lane {
   readonly #destination: Destination;
   readonly #courier: Courier;
   readonly #pump: Pump;
+  readonly #slots: Slots;
+  readonly #lease: Lease;
   readonly #health = new Health();
   readonly #settles = new Batcher((results: DeliveryResult[]) => this.#settle(results), MAX_UNSETTLED);
-  /** Claimed and not yet settled. */
+  /** Sent and not yet settled. */
   readonly #work = new Set<Promise<void>>();
-  readonly #inFlight = { count: 0, bytes: 0 };
   /** Whether more may be due than the last claim had room for. */
   #crowded = false;
   #hangingUp = false;
@@ -40,6 +42,8 @@ export class Lane {
     this.#name = name;
     this.#destination = destination;
     this.#courier = new Courier(destination);
+    this.#lease = { token: newId('lease'), ms: destination.timeout + LEASE_BEYOND_TIMEOUT_MS };
+    this.#slots = new Slots(destination.concurrency);
     this.#pump = new Pump(
       () => this.#fillSlots(),
       (error) => this.#storeFailed(error),
@@ -58,9 +62,21 @@ export class Lane {
     this.#pump.wake();
   }
 
+  /** The room for new deliveries to be stored under this lease and handed over. They never pass older ones. */
+  offer(): { lease: Lease; count: number; bytes: number } {
+    const isBusy = this.#crowded || this.down || this.#settles.waiting > MAX_UNSETTLED;
+    return { lease: this.#lease, ...(isBusy ? { count: 0, bytes: 0 } : this.#slots.room(false)) };
+  }
+
+  take(job: DeliveryJob): void {
+    this.#slots.add([job]);
+    if (!this.down) this.#dispatch();
+  }
+
   /** Waits for the requests in flight, at most for the grace. Those that it cuts off are due again at once. */
   async stop(graceMs: number): Promise<void> {
     await this.#pump.stop();
+    await this.#giveBack().catch((error) => this.#storeFailed(error));
     await Promise.race([Promise.all(this.#work), sleep(graceMs, undefined, { ref: false })]);
     this.#hangingUp = true;
     await this.#courier.close();
@@ -70,24 +86,23 @@ export class Lane {
   async #fillSlots(): Promise<boolean> {
     const { store } = this.#context;
     const probing = this.#health.down;
-    const count = (probing ? 1 : this.#destination.concurrency) - this.#inFlight.count;
-    const bytes = MAX_BYTES_IN_FLIGHT - this.#inFlight.bytes;
-    this.#crowded = true;
-    if (count <= 0 || bytes <= 0 || this.#settles.waiting > MAX_UNSETTLED) return false;
+    if (probing || this.#slots.isStalled) await this.#giveBack();
+    const { count, bytes } = this.#slots.room(probing);
+    if (count <= 0 || bytes <= 0 || this.#settles.waiting > MAX_UNSETTLED) {
+      this.#crowded = true;
+      return false;
+    }
     if (probing && this.#health.msUntilProbe > 0) {
       this.#pump.wakeIn(this.#health.msUntilProbe);
       return false;
     }
 
-    const limits = { count, bytes, leaseMs: this.#destination.timeout + LEASE_BEYOND_TIMEOUT_MS };
+    const limits = { count, bytes, leaseMs: this.#lease.ms };
     const jobs = await (probing ? this.#claimProbe(limits) : store.outbox.claim(this.#name, limits, 'oldest'));
-    for (const job of jobs) {
-      const work = this.#deliver(job)
-        .catch((error) => this.#storeFailed(error))
-        .finally(() => this.#work.delete(work));
-      this.#work.add(work);
-    }
-    this.#crowded = jobs.length === count || this.#inFlight.bytes >= MAX_BYTES_IN_FLIGHT;
+    this.#slots.add(jobs);
+    // What was claimed just as the destination went down is given back in the next step.
+    if (probing || !this.down) this.#dispatch();
+    this.#crowded = jobs.length === count || this.#slots.room(probing).bytes <= 0;
     if (this.#crowded && !probing) store.signal(deliveryTopic(this.#name));
     return false;
   }
@@ -100,16 +115,27 @@ export class Lane {
     return jobs;
   }
 
-  async #deliver(job: DeliveryJob): Promise<void> {
-    let parcel: Parcel | undefined;
-    let attempt: Reply;
-    try {
-      parcel = job.open();
-      attempt = await this.#post(job, parcel);
-    } catch (error) {
-      // It keeps to the schedule: while a new key is rolled out, another node may be able to open it.
-      attempt = { startedAt: Date.now(), durationMs: 0, error: describeError(error).code };
+  async #giveBack(): Promise<void> {
+    const jobs = this.#slots.takeWaiting();
+    if (jobs.length > 0) await this.#context.store.outbox.release(jobs);
+  }
+
+  #dispatch(): void {
+    for (let job = this.#slots.next(); job; job = this.#slots.next()) {
+      const work = this.#deliver(job)
+        .catch((error) => this.#storeFailed(error))
+        .finally(() => this.#work.delete(work));
+      this.#work.add(work);
     }
+  }
+
+  async #deliver(job: DeliveryJob): Promise<void> {
+    const wasDown = this.down;
+    const { attempt, parcel } = await this.#attempt(job);
+    this.#slots.free(job, attempt);
+    if (!this.down && !this.#pump.stopped) this.#dispatch();
+    if (this.#crowded || wasDown || this.down) this.#pump.wake();
+
     const { failures } = job;
     const cutOff = this.#hangingUp && attempt.httpStatus === undefined;
     const result: DeliveryResult = cutOff
@@ -119,17 +145,15 @@ export class Lane {
     this.#announce(result, parcel);
   }
 
-  async #post(job: DeliveryJob, parcel: Parcel): Promise<Reply> {
-    this.#inFlight.count++;
-    this.#inFlight.bytes += job.size;
+  async #attempt(job: DeliveryJob): Promise<{ attempt: Reply; parcel?: Parcel }> {
     try {
-      const reply = await this.#courier.post(job.id, parcel);
-      if (!this.#hangingUp) this.#judgeHealth(job, reply);
-      return reply;
-    } finally {
-      this.#inFlight.count--;
-      this.#inFlight.bytes -= job.size;
-      if (this.#crowded) this.#pump.wake();
+      const parcel = job.open();
+      const attempt = await this.#courier.post(job.id, parcel);
+      if (!this.#hangingUp) this.#judgeHealth(job, attempt);
+      return { attempt, parcel };
+    } catch (error) {
+      // It keeps to the schedule: while a new key is rolled out, another node may be able to open it.
+      return { attempt: { startedAt: Date.now(), durationMs: 0, error: describeError(error).code } };
     }
   }
 

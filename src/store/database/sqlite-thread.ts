@@ -30,6 +30,9 @@ function connect(): Sqlite.Database {
     // In WAL mode the default makes no fsync at a commit, so a power cut could lose what was acknowledged.
     opened.pragma('synchronous = FULL');
     opened.pragma('foreign_keys = ON');
+    // Most commits rewrite the same few pages, which a checkpoint copies only once.
+    opened.pragma('wal_autocheckpoint = 8000');
+    opened.pragma('temp_store = MEMORY');
   }
   return opened;
 }

@@ -39,11 +39,27 @@ export function forEachRow<Tables, const Given extends Columns>(
   // Each parameter of the compiled statement is the name of the column that belongs in its place.
   const compiled = build(row as Record<keyof Given, Fragment>, from).compile(database.sql);
   const places = compiled.parameters as (keyof Given)[];
-  return (rows) => ({
-    sql: compiled.sql,
-    runs:
-      isSqlite || rows.length === 0
-        ? rows.map((values) => places.map((name) => values[name] ?? null))
-        : [places.map((name) => rows.map((values) => values[name] ?? null))],
-  });
+  return (rows) => {
+    if (isSqlite || rows.length === 0) {
+      return { sql: compiled.sql, runs: rows.map((values) => places.map((name) => values[name] ?? null)) };
+    }
+    const parameters = places.map((name) => {
+      const column = rows.map((values) => values[name] ?? null);
+      return columns[name] === 'bytea' ? byteaArray(column as (Uint8Array | null)[]) : column;
+    });
+    return { sql: compiled.sql, runs: [parameters] };
+  };
+}
+
+/** A `bytea[]` in PostgreSQL's binary form. The driver would write it in hex, into one string of limited length. */
+function byteaArray(values: readonly (Uint8Array | null)[]): Buffer {
+  const [dimensions, hasNulls, byteaType, firstIndex] = [1, 1, 17, 1];
+  const header = [dimensions, hasNulls, byteaType, values.length, firstIndex].map(int32);
+  return Buffer.concat([...header, ...values.flatMap((value) => (value ? [int32(value.length), value] : [int32(-1)]))]);
+}
+
+function int32(value: number): Buffer {
+  const bytes = Buffer.allocUnsafe(4);
+  bytes.writeInt32BE(value);
+  return bytes;
 }

@@ -1,12 +1,13 @@
 // How messages come in. Each statement carries its own conditions, so a batch is one commit with no answer in between.
 import { type RawBuilder, sql } from 'kysely';
-import type { Inbox, NewMessage, NewRow } from '../../gateway/store.js';
+import type { Inbox, Lease, NewMessage, NewRow } from '../../gateway/store.js';
 import type { Keyring } from '../../keyring/keyring.js';
 import type { Database } from '../database/database.js';
-import { forEachRow, type RowOf } from '../database/steps.js';
+import { forEachRow, type RowOf, stepOf } from '../database/steps.js';
+import { READ_EPOCH } from '../rules/epoch.js';
 import type { Tables } from './schema.js';
 import { sealJson } from './sealing.js';
-import { AT_ONCE, WHEN_IDLE } from './work.js';
+import { dueAt, WHEN_IDLE } from './work.js';
 
 const IDENTITY = { hash: 'text', id: 'text', expiresAt: 'bigint' } as const;
 const BODY = { id: 'text', body: 'bytea', original: 'bytea' } as const;
@@ -16,7 +17,8 @@ const MESSAGE = {
   source: 'text',
   receivedAt: 'bigint',
   size: 'bigint',
-  dueAt: 'bigint',
+  lease: 'text',
+  leaseMs: 'bigint',
   envelope: 'bytea',
 } as const;
 
@@ -36,13 +38,14 @@ export function createArrivals(database: Database<Tables>, keyring: Keyring): Pi
     database,
     MESSAGE,
     (row, from) => sql`
-      ${insertMessage(row, from)} where (select message_id from identities where hash = ${row.hash}) = ${row.id}`,
+      ${insertMessage(row, dueAt(database, row.leaseMs))} ${from}
+      where (select message_id from identities where hash = ${row.hash}) = ${row.id}`,
   );
   const insertNewRows = forEachRow(
     database,
     MESSAGE,
     (row, from) => sql`
-      ${insertMessage(row, from)} where true on conflict do nothing`,
+      ${insertMessage(row, sql.lit(WHEN_IDLE))} ${from} where true on conflict do nothing`,
   );
   const insertBodies = forEachRow(
     database,
@@ -56,7 +59,7 @@ export function createArrivals(database: Database<Tables>, keyring: Keyring): Pi
     database,
     MESSAGE,
     (row, from) => sql`
-      update messages set status = 'received', due_at = ${row.dueAt}, lease = null, postponed = 0,
+      update messages set status = 'received', due_at = ${sql.lit(WHEN_IDLE)}, lease = null, postponed = 0,
         replays = replays + 1, size = ${row.size}, envelope = ${row.envelope} ${from}
       where messages.id = ${row.id} and status in ('received', 'held', 'quarantined', 'ignored')`,
   );
@@ -67,38 +70,45 @@ export function createArrivals(database: Database<Tables>, keyring: Keyring): Pi
       update message_bodies set body = ${row.body} ${from}
       where message_bodies.id = ${row.id} and (select status from messages where id = ${row.id}) = 'received'`,
   );
+  const readEpoch = stepOf(database, READ_EPOCH);
 
   function seal(
     { id, source, receivedAt, content }: NewRow,
-    dueAt: number,
     hash?: string,
+    lease?: Lease,
   ): RowOf<typeof MESSAGE & typeof BODY> {
-    const { envelope, body, original } = content;
-    const sealed = {
-      envelope: sealJson(keyring, envelope),
-      body: keyring.seal(body),
-      original: original && keyring.seal(original),
+    return {
+      id,
+      hash,
+      source,
+      receivedAt,
+      lease: lease?.token,
+      leaseMs: lease?.ms,
+      size: content.body.byteLength,
+      envelope: sealJson(keyring, content.envelope),
+      body: keyring.seal(content.body),
+      original: content.original && keyring.seal(content.original),
     };
-    return { id, hash, source, receivedAt, dueAt, size: body.byteLength, ...sealed };
   }
 
   return {
-    async accept(messages) {
-      const rows = messages.map((message) => seal(message, AT_ONCE, message.identity.hash));
-      const [claimed] = await database.commit([
-        claimIdentities(identitiesOf(messages)),
-        insertMessages(rows),
-        insertBodies(rows),
-      ]);
-      const owners = new Map((claimed as { hash: string; owner: string }[]).map(({ hash, owner }) => [hash, owner]));
-      return messages.map(({ id, identity }) => {
+    async accept(messages, lease) {
+      const rows = messages.map((message) => seal(message, message.identity.hash, lease));
+      const steps = [claimIdentities(identitiesOf(messages)), readEpoch, insertMessages(rows), insertBodies(rows)];
+      const [claimed, [{ epoch }]] = (await database.commit(steps)) as [
+        { hash: string; owner: string }[],
+        [{ epoch: number }],
+      ];
+      const owners = new Map(claimed.map(({ hash, owner }) => [hash, owner]));
+      const receipts = messages.map(({ id, identity }) => {
         const owner = owners.get(identity.hash) ?? id;
         return { id: owner, duplicate: owner !== id };
       });
+      return { receipts, epoch };
     },
 
     async addRows(added, again) {
-      const rows = added.map((row) => seal(row, WHEN_IDLE));
+      const rows = added.map((row) => seal(row));
       const replacements = again ? [replaceMessages(rows), replaceBodies(rows)] : [];
       await database.commit([...replacements, insertNewRows(rows), insertBodies(rows)]);
     },
@@ -107,10 +117,10 @@ export function createArrivals(database: Database<Tables>, keyring: Keyring): Pi
 
 function insertMessage(
   row: Record<keyof typeof MESSAGE, RawBuilder<unknown>>,
-  from: RawBuilder<unknown>,
+  due: RawBuilder<unknown>,
 ): RawBuilder<unknown> {
-  return sql`insert into messages (id, source, status, received_at, size, due_at, envelope)
-    select ${row.id}, ${row.source}, 'received', ${row.receivedAt}, ${row.size}, ${row.dueAt}, ${row.envelope} ${from}`;
+  return sql`insert into messages (id, source, status, received_at, size, due_at, lease, envelope)
+    select ${row.id}, ${row.source}, 'received', ${row.receivedAt}, ${row.size}, ${due}, ${row.lease}, ${row.envelope}`;
 }
 
 /** Each identity with its first message. Sorted, so that nodes which get the same retries lock them in one order. */

@@ -45,19 +45,19 @@ describeEachDatabase((create, kind) => {
   test('an identity has one owner within its window, also among commits that overlap', async () => {
     const { inbox, archive } = await open();
     const batches = [messages(50), messages(50).reverse(), [...messages(50), ...messages(50)]];
-    const receipts = (await Promise.all(batches.map((batch) => inbox.accept(batch)))).flat();
+    const receipts = (await Promise.all(batches.map((batch) => inbox.accept(batch)))).flatMap((one) => one.receipts);
     expect(receipts.filter(({ duplicate }) => !duplicate)).toHaveLength(50);
     expect([new Set(idsOf(receipts)).size, await archive.count({})]).toEqual([50, 50]);
 
     await inbox.accept([message('brief', { windowMs: -1000 })]);
-    expect(await inbox.accept([message('brief')])).toMatchObject([{ duplicate: false }]);
+    expect((await inbox.accept([message('brief')])).receipts).toMatchObject([{ duplicate: false }]);
   });
 
   test('a commit that fails keeps neither a message nor its identity', async () => {
     const { inbox } = await open();
     const first = message('a');
     await expect(inbox.accept([first, { ...message('b'), id: first.id }])).rejects.toThrow();
-    expect(await inbox.accept([first])).toEqual([{ id: first.id, duplicate: false }]);
+    expect((await inbox.accept([first])).receipts).toEqual([{ id: first.id, duplicate: false }]);
   });
 
   test('the largest batch is stored, listed in pages and replayed', async () => {

@@ -11,10 +11,10 @@ import { AT_ONCE, claimRows } from './work.js';
 type ClaimedRow = Omit<DeliveryJob, 'lease' | 'open'> & { parcel: Uint8Array };
 
 const JOB = sql`id, message_id as "messageId", size, attempts, failures, parcel`;
-const RESULT = { id: 'text', lease: 'text', status: 'text', failures: 'bigint', retryAfterMs: 'bigint' } as const;
+const LEASED = { id: 'text', lease: 'text' } as const;
+const RESULT = { ...LEASED, status: 'text', failures: 'bigint', retryAfterMs: 'bigint' } as const;
 const ATTEMPT = {
-  id: 'text',
-  lease: 'text',
+  ...LEASED,
   startedAt: 'bigint',
   durationMs: 'bigint',
   httpStatus: 'bigint',
@@ -38,6 +38,13 @@ export function createOutbox(database: Database<Tables>, keyring: Keyring): Outb
       insert into attempts (delivery_id, lease, started_at, duration_ms, http_status, error)
       select ${row.id}, ${row.lease}, ${row.startedAt}, ${row.durationMs}, ${row.httpStatus}, ${row.error} ${from}
       where true on conflict do nothing`,
+  );
+  const release = forEachRow(
+    database,
+    LEASED,
+    (row, from) => sql`
+      update deliveries set due_at = ${sql.lit(AT_ONCE)}, lease = null ${from}
+      where deliveries.id = ${row.id} and deliveries.lease = ${row.lease}`,
   );
 
   return {
@@ -64,6 +71,10 @@ export function createOutbox(database: Database<Tables>, keyring: Keyring): Outb
         return { id, lease, status, failures, retryAfterMs, startedAt, durationMs, httpStatus, error };
       });
       await database.commit([conclude(rows), record(rows)]);
+    },
+
+    async release(jobs) {
+      await database.commit([release(jobs)]);
     },
   };
 }

@@ -3,15 +3,22 @@ import type { Inbox } from '../../gateway/store.js';
 import type { Keyring } from '../../keyring/keyring.js';
 import type { Database } from '../database/database.js';
 import { forEachRow, stepOf } from '../database/steps.js';
-import { EPOCH, HOLD_EPOCH } from '../rules/epoch.js';
+import { EPOCH, HOLD_EPOCH, READ_EPOCH } from '../rules/epoch.js';
 import type { Tables } from './schema.js';
 import { sealJson, sealParcel } from './sealing.js';
-import { AT_ONCE, idsOf } from './work.js';
+import { dueAt, idsOf } from './work.js';
 
 /** What a translation was made under. */
 const FENCE = { messageId: 'text', lease: 'text', epoch: 'bigint' } as const;
 const WITHDRAWAL = { ...FENCE, id: 'text' } as const;
-const DELIVERY = { ...WITHDRAWAL, destination: 'text', size: 'bigint', parcel: 'bytea' } as const;
+const DELIVERY = {
+  ...WITHDRAWAL,
+  destination: 'text',
+  size: 'bigint',
+  parcel: 'bytea',
+  ownLease: 'text',
+  leaseMs: 'bigint',
+} as const;
 const VERDICT = {
   ...FENCE,
   status: 'text',
@@ -38,8 +45,9 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
     database,
     DELIVERY,
     (row, from) => sql`
-      insert into deliveries (id, message_id, destination, status, created_at, size, due_at, parcel)
-      select ${row.id}, ${row.messageId}, ${row.destination}, 'pending', ${now}, ${row.size}, ${sql.lit(AT_ONCE)}, ${row.parcel}
+      insert into deliveries (id, message_id, destination, status, created_at, size, due_at, lease, parcel)
+      select ${row.id}, ${row.messageId}, ${row.destination}, 'pending', ${now}, ${row.size},
+        ${dueAt(database, row.leaseMs)}, ${row.ownLease}, ${row.parcel}
       ${from} where exists (select 1 from messages where ${holds(row)})
       on conflict (id) do update set
         status = 'pending', due_at = excluded.due_at, lease = null, failures = 0, parcel = excluded.parcel`,
@@ -61,9 +69,9 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
       select 1 from messages where id in (select ${row.messageId} ${from}) order by id for update`,
   );
   const holdEpoch = stepOf(database, HOLD_EPOCH);
-  const readEpoch = stepOf(database, sql`select ${EPOCH} as epoch`);
+  const readEpoch = stepOf(database, READ_EPOCH);
 
-  return async (lease, epoch, settlements) => {
+  return async (lease, epoch, settlements, deliveryLeases) => {
     const verdicts = settlements.map(
       ({ id: messageId, status, contract, scope, rule, fingerprint, rows, errors, retryAfterMs }) => {
         const sealed = errors?.length ? sealJson(keyring, errors) : null;
@@ -87,12 +95,15 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
     );
     const deliveries = settlements.flatMap(({ id: messageId, deliveries = [] }) =>
       deliveries.map(({ id, destination, parcel }) => {
+        const own = deliveryLeases?.get(id);
         return {
           id,
           messageId,
           lease,
           epoch,
           destination,
+          ownLease: own?.token,
+          leaseMs: own?.ms,
           size: parcel.body.byteLength,
           parcel: sealParcel(keyring, parcel),
         };

@@ -42,6 +42,11 @@ export async function claimRows<Row extends { id: string }>(
   return (rows as Row[]).sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
+/** When a new row is due: at the end of its lease, or without one at once. */
+export function dueAt({ now }: Database<Tables>, leaseMs: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`coalesce(${now} + ${leaseMs}, ${sql.lit(AT_ONCE)})`;
+}
+
 export function idsOf(rows: readonly { readonly id: string }[]): string[] {
   return rows.map(({ id }) => id);
 }

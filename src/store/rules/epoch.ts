@@ -5,12 +5,13 @@ import type { Database } from '../database/database.js';
 const EPOCH_LOCK = 0x65706f63;
 
 export const EPOCH = sql<number>`(select epoch from rule_epoch)`;
+export const READ_EPOCH = sql<{ epoch: number }>`select ${EPOCH} as epoch`;
 
 /** On PostgreSQL, keeps any rule from changing until the transaction ends. */
 export const HOLD_EPOCH = sql`select pg_advisory_xact_lock_shared(${EPOCH_LOCK})`;
 
 export async function readEpoch<Tables>(database: Database<Tables>): Promise<number> {
-  const { rows } = await sql<{ epoch: number }>`select ${EPOCH} as epoch`.execute(database.sql);
+  const { rows } = await READ_EPOCH.execute(database.sql);
   return rows[0]?.epoch ?? 0;
 }
 
