@@ -75,6 +75,20 @@ describe('matching', () => {
     expect(proposal.confidence).toBeGreaterThan(0.8);
   });
 
+  test('finds each nested list among more arrays than it tries in full, by its contents', () => {
+    const listOf = (properties) => ({ type: 'array', items: { type: 'object', properties, required: [] } });
+    const decoys = Object.fromEntries([...'abcdefgh'].map((letter) => [`aux_${letter}`, [{ colour: 'x' }]]));
+    const shape = shapeOf({ ...decoys, rows: [{ ...decoys, barcode: 'x', units: [{ serial: 'x', batch: 'x' }] }] });
+    const parcels = listOf({ barcode: text, contents: listOf({ serial: text, batch: text }) });
+    expect(propose(shape, contractOf({ parcels }, ['parcels']), []).fields).toEqual([
+      {
+        to: '/parcels',
+        from: '/rows',
+        each: [...copy('barcode'), { to: '/contents', from: '/units', each: copy('batch', 'serial') }],
+      },
+    ]);
+  });
+
   test('keeps a key that may be data out of its reasons', () => {
     const { links, objections } = propose(
       shapeOf({ 'ann@example.com': { email: 'x' }, n: 1 }),

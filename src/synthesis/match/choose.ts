@@ -5,6 +5,7 @@ import { assign } from './assign.js';
 import { type Candidate, CandidateSearch } from './candidates.js';
 import type { Draft } from './draft.js';
 import { isWorthGuessing } from './guess.js';
+import { promisingLists } from './lists.js';
 import { Moves } from './moves.js';
 import { hasAppeared, isEssential, isList, type Job, type Need } from './need.js';
 import { type Fit, weigh } from './rank.js';
@@ -47,8 +48,9 @@ export function choose(job: Job, surveyed: readonly Need[], draftList: ListDraft
     const need: Need = double ? { ...surveyedNeed, state: 'displaced' } : surveyedNeed;
     const candidates = double ? [search.compare(double)] : [...named, ...unnamed(job, need, search, moves, named)];
     const weighOne = weigh(job, need, moves);
-    const distinct = new Map(candidates.map((candidate) => [candidate.source, candidate]));
-    const fits = [...distinct.values()].map((candidate) => weighOne(candidate, draftList(need, candidate.source)));
+    const distinct = [...new Map(candidates.map((candidate) => [candidate.source, candidate])).values()];
+    const tried = isList(need) ? promisingLists(job, need, distinct) : distinct;
+    const fits = tried.map((candidate) => weighOne(candidate, draftList(need, candidate.source)));
     return { need, home: moves.home(need), fits: fits.sort((a, b) => b.score - a.score) };
   });
 
