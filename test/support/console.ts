@@ -3,7 +3,7 @@ import { startGateway } from './gateway.js';
 
 const text = { type: 'string' };
 
-export const PAYMENTS = {
+const PAYMENTS = {
   id: 'payments.v1',
   schema: {
     type: 'object',

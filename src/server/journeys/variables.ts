@@ -1,7 +1,7 @@
 import { DEFAULT_MAX_EVENT_BYTES } from '../../capture/limits.js';
 import { DriftgateError } from '../../json/error.js';
 
-export const DEFAULT_STATEMENT_TIMEOUT_MS = 15_000;
+const DEFAULT_STATEMENT_TIMEOUT_MS = 15_000;
 
 /** A hundred events of this size still fit in one string. */
 const MAX_EVENT_BYTES = 4 * 1024 * 1024;
