@@ -4,7 +4,7 @@ import { derive } from './contract/derive.js';
 import { examples } from './shared/output.js';
 
 export const command = new Command('contract')
-  .description('Check a contract, or derive one from samples or a JSON Schema')
+  .description('check a contract, or derive one from samples or a JSON Schema')
   .addCommand(check)
   .addCommand(derive)
   .addHelpText(

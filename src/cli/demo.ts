@@ -11,7 +11,7 @@ import { Narrator, tell } from './demo/narrator.js';
 import { DemoReceiver } from './demo/receiver.js';
 import { CUSTOMER_ID, SCENES } from './demo/story.js';
 import { createApi, DEFAULT_CONFIG } from './shared/api.js';
-import { invocation, shellPath } from './shared/invocation.js';
+import { commandLine } from './shared/invocation.js';
 import { examples, print } from './shared/output.js';
 import { stopRequested } from './shared/signals.js';
 import { appendEnv, copyExample, newSigningSecret } from './shared/templates.js';
@@ -60,7 +60,7 @@ async function runDemo(port: string | undefined, shutdown: Shutdown): Promise<vo
   for (const [index, scene] of SCENES.entries()) messages.push(await narrator.play(scene, index + 1));
   receiver.onDelivery = (body) => tell('delivered', body);
 
-  const run = (words: string): string => `${invocation()} ${words} --config ${shellPath(file)}`;
+  const run = (words: string): string => commandLine(words, { config: file });
   for (const { rule } of messages.filter(({ status }) => status === 'held')) {
     print(`\nApprove the rule, which releases the payload:\n\n   ${run(`rules activate ${rule}`)}`);
   }

@@ -13,7 +13,7 @@ interface Options {
 }
 
 export const command = new Command('fingerprint')
-  .description("Print a payload's fingerprint, and the shape that it stands for")
+  .description("print a payload's fingerprint, and the shape that it stands for")
   .argument('<file>', 'the payload, or - for standard input')
   .option('--contract <file>', "use this contract's mapHints and singletons")
   .addOption(MAP_HINT_OPTION)

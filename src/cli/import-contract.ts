@@ -16,20 +16,20 @@ interface EnvelopeOptions {
 }
 
 const keygenCommand = new Command('keygen')
-  .description('Make a signing key: private.jwk.json to keep, and public.jwk.json to hand out')
+  .description('make a signing key: private.jwk.json to keep, and public.jwk.json to hand out')
   .requiredOption('--out <dir>', 'the folder for the two files')
   .option('--json', 'print { keyId, privateKey, publicKey }, the last two as paths')
   .addHelpText('after', examples('driftgate import-contract keygen --out keys'))
   .action(keygen);
 
 const verifyCommand = takingEnvelope('verify')
-  .description("Check an import contract's address, signature, expiry and engine pins")
+  .description("check an import contract's address, signature, expiry and engine pins")
   .option('--json', 'print { ok, id, title, issuer, keyId, createdAt, expiresAt }')
   .addHelpText('after', examples('driftgate import-contract verify orders.import.json --key keys/public.jwk.json'))
   .action(verify);
 
 const checkerCommand = takingEnvelope('checker')
-  .description('Write one HTML file in which a partner checks files, offline and with no terminal')
+  .description('write one HTML file in which a partner checks files, offline and with no terminal')
   .option('--out <file>', 'where to write it (default: standard output)')
   .addHelpText(
     'after',
@@ -38,7 +38,7 @@ const checkerCommand = takingEnvelope('checker')
   .action(writeChecker);
 
 export const command = new Command('import-contract')
-  .description('Tell partners, in a signed file, what their files must hold')
+  .description('tell partners, in a signed file, what their files must hold')
   .addCommand(keygenCommand)
   .addCommand(mintCommand)
   .addCommand(verifyCommand)

@@ -31,11 +31,6 @@ function printNextSteps(driftgate: string): void {
     ['', 'node --env-file=.env service.mjs', '# stands in for your service'],
     ['', `${driftgate} serve`, ''],
   ]);
-  print("\nThen send a payload. The source's first rule waits for you, in the console or here:\n");
-  printTable([
-    ['', `${driftgate} send --source stripe samples/charge.json`, ''],
-    ['', `${driftgate} rules list`, ''],
-    ['', `${driftgate} rules show RULE`, '# what it reads, and why'],
-    ['', `${driftgate} rules activate RULE`, '# releases the payload'],
-  ]);
+  print('\nThen send a payload. This tells what became of it, and what to do next:\n');
+  print(`  ${driftgate} send --source stripe samples/charge.json`);
 }

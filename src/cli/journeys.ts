@@ -3,10 +3,10 @@ import { parseDuration } from '../gateway/duration.js';
 import type { Deleted } from '../journeys/deletion.js';
 import type { ListedView } from '../journeys/views.js';
 import type { Page } from '../json/page.js';
-import { counted, printList, printTimeline } from './journeys/print.js';
+import { printList, printTimeline } from './journeys/print.js';
 import { openProject, type Project, type ProjectOptions } from './journeys/project.js';
 import { withApiOptions } from './shared/api.js';
-import { examples, print, printJson, remark } from './shared/output.js';
+import { counted, examples, print, printJson, remark } from './shared/output.js';
 
 type Options = ProjectOptions & { json?: boolean; environment?: string; payloads?: boolean };
 type PageOptions = Options & { since?: string; until?: string; limit: string; cursor?: string };

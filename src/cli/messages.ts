@@ -3,7 +3,7 @@ import type { Page } from '../json/page.js';
 import type { DetailView, MessageView, RehearsalView } from '../server/api/message-views.js';
 import { printDetail, printList, printRehearsal } from './messages/print.js';
 import { type ApiOptions, connect, withApiOptions } from './shared/api.js';
-import { examples, print, printJson, remark } from './shared/output.js';
+import { counted, examples, print, printJson, remark } from './shared/output.js';
 
 const FILTERS = {
   status: 'received, held, quarantined, ignored, discarded, split, translated, pending or delivered',
@@ -46,7 +46,7 @@ subcommand('show', "show a message's payload, output and attempts", 'show msg_01
     const detail = await (options.reveal
       ? api.post<DetailView>(`${pathOf(id)}/reveal`)
       : api.get<DetailView>(pathOf(id)));
-    return options.json ? printJson(detail) : printDetail(detail);
+    return options.json ? printJson(detail) : printDetail(detail, options);
   });
 
 withFilters(
@@ -64,7 +64,7 @@ withFilters(
     );
     if (options.json) return printJson(result);
     result.items?.forEach(printRehearsal);
-    print(`${dryRun ? 'Would replay' : 'Replaying'} ${counted(result.count)}.`);
+    print(`${dryRun ? 'Would replay' : 'Replaying'} ${counted(result.count, 'message')}.`);
   });
 
 withFilters(
@@ -75,7 +75,7 @@ withFilters(
   .action(async (ids: string[], options: Options & { reason: string }) => {
     const body = { ...(await select(ids, options)), reason: options.reason };
     const result = await connect(options).post<{ count: number }>('/api/messages/discard', body);
-    return options.json ? printJson(result) : print(`Discarded ${counted(result.count)}.`);
+    return options.json ? printJson(result) : print(`Discarded ${counted(result.count, 'message')}.`);
   });
 
 function subcommand(name: string, description: string, example: string): Command {
@@ -103,8 +103,4 @@ async function select(ids: string[], options: Options): Promise<Filter & { ids?:
 
 function pathOf(id: string): string {
   return `/api/messages/${encodeURIComponent(id)}`;
-}
-
-function counted(count: number): string {
-  return `${count} message${count === 1 ? '' : 's'}`;
 }

@@ -25,7 +25,7 @@ interface Options {
 }
 
 export const command = new Command('preflight')
-  .description('Check a CSV, TSV or XLSX file against a signed import contract. Nothing leaves this machine')
+  .description('check a CSV, TSV or XLSX file against a signed import contract; nothing leaves this machine')
   .argument('<file>', 'the file to check, or - for standard input')
   .requiredOption('--contract <envelope>', 'the import contract')
   .requiredOption('--key <file>', "the issuer's public key, as a JWK or a JWKS. No other is trusted")

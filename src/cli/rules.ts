@@ -30,6 +30,7 @@ online('list', 'list rules, newest first', 'list --state shadow,proposed')
   .option('--state <states>', `any of ${RULE_STATES.join(',')}`)
   .option('--limit <n>', 'how many', '50')
   .option('--cursor <cursor>', 'go on after an earlier page')
+  .addOption(new Option('-q, --quiet', 'print only the ids').conflicts('json'))
   .action(list);
 
 online('show', "show a rule's reasons, and how it differs from the one that it came from", 'show rule_4f9c01d2')

@@ -4,11 +4,12 @@ import { providerOf } from '../gateway/sources/provider-of.js';
 import type { SourceSettings } from '../gateway/sources/settings.js';
 import { type SignedRequest, signAsSource } from '../gateway/sources/sign.js';
 import { DriftgateError } from '../json/error.js';
-import { getOwn, type Json } from '../json/json.js';
+import { getOwn } from '../json/json.js';
 import { type Config, loadConfig, localUrl } from '../server/config/load.js';
-import { DEFAULT_CONFIG } from './shared/api.js';
+import { type Reply, reportReply } from './send/report.js';
+import { DEFAULT_CONFIG, unreachable } from './shared/api.js';
 import { readSample } from './shared/files.js';
-import { EXIT_DID_NOT_PASS, examples, print, printJson, remark } from './shared/output.js';
+import { EXIT_DID_NOT_PASS, examples, printJson, remark } from './shared/output.js';
 
 const TIMEOUT_MS = 60_000;
 
@@ -22,15 +23,8 @@ interface Options {
   readonly json?: boolean;
 }
 
-interface Reply {
-  readonly status: number;
-  readonly text: string;
-  /** The text, parsed if it is JSON. */
-  readonly body: Json;
-}
-
 export const command = new Command('send')
-  .description("Sign a file as a source's sender would, and post it to the running gateway")
+  .description("sign a file as a source's sender would, post it to the running gateway, and tell what became of it")
   .argument('<file>', 'the payload, or - for standard input')
   .requiredOption('--source <name>', 'the source to send as')
   .option('-c, --config <file>', 'the configuration, which holds the secret', DEFAULT_CONFIG)
@@ -58,12 +52,11 @@ async function send(file: string, options: Options): Promise<void> {
     eventType: options.event,
     id: options.id,
   });
-  const { status, text, body } = await post(gateway, signed.url.slice(publicUrl.length), signed);
+  const reply = await post(gateway, signed.url.slice(publicUrl.length), signed);
 
-  const isAccepted = status < 300;
-  if (options.json) printJson({ status, body });
-  else print(`${isAccepted ? 'Accepted' : 'Refused'} with ${status}. ${text}`.trimEnd());
-  if (!isAccepted) process.exitCode = EXIT_DID_NOT_PASS;
+  if (options.json) printJson({ status: reply.status, body: reply.body });
+  else await reportReply(reply, options);
+  if (reply.status >= 300) process.exitCode = EXIT_DID_NOT_PASS;
 }
 
 function sourceNamed({ sources }: Config, name: string): SourceSettings {
@@ -84,11 +77,7 @@ async function post(gateway: string, path: string, { headers, body }: SignedRequ
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await request(gateway + path, { method: 'POST', headers, body, signal, reset: true }).catch(
     (cause) => {
-      throw new DriftgateError(
-        'server_unreachable',
-        `Could not send to ${gateway} (${cause.message}). Start the gateway with driftgate serve, or give --url.`,
-        { cause },
-      );
+      throw unreachable(gateway, cause);
     },
   );
   const text = await response.body.text();

@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { checkServer } from '../server/check.js';
 import { loadConfig } from '../server/config/load.js';
 import { startServer } from '../server/server.js';
-import { DEFAULT_CONFIG } from './shared/api.js';
+import { DEFAULT_CONFIG, loginName } from './shared/api.js';
 import { examples, print, printJson, remark } from './shared/output.js';
 import { stopRequested } from './shared/signals.js';
 
@@ -25,6 +25,8 @@ export const command = new Command('serve')
     remark(`Driftgate is listening on ${server.url}`);
     if (!config.env.ADMIN_TOKEN)
       remark(`The console there takes the admin token in ${join(config.dataDir, 'admin-token')}`);
+    // The link is a credential, so it is shown to a person and kept out of a log.
+    if (process.stderr.isTTY) remark(`This link signs you in, once: ${server.signInLink(loginName())}`);
     await stop;
     await server.close();
   });

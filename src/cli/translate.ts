@@ -10,7 +10,7 @@ import { reportUnreadable, translatePayload } from './translate/payload.js';
 import { translateRows } from './translate/rows.js';
 
 export const command = new Command('translate')
-  .description('Translate files as the gateway would, in order and with no server. Only valid output is printed')
+  .description('translate files as the gateway would, in order and with no server; only valid output is printed')
   .argument('<files...>', 'the payloads, or - for standard input')
   .requiredOption('--contract <file>', 'what the output must be')
   .option(

@@ -14,7 +14,7 @@ interface Verdict {
 }
 
 export const check = new Command('check')
-  .description('Check that contracts use only the supported keywords, and that payloads can pass them')
+  .description('check that contracts use only the supported keywords, and that payloads can pass them')
   .argument('<files...>', 'contracts, as JSON or YAML')
   .option('--json', 'print { ok, contracts: [{ file, ok, id, problems, warnings }] }')
   .addHelpText('after', examples('driftgate contract check contracts/*.json'))

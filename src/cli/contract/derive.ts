@@ -21,7 +21,7 @@ interface Options extends ReadingFlags {
 }
 
 export const derive = new Command('derive')
-  .description('Print a contract for sample payloads, or for a full JSON Schema')
+  .description('print a contract for sample payloads, or for a full JSON Schema')
   .argument('<files...>', 'samples of what your service accepts, or one JSON Schema; - for standard input')
   .option('--id <id>', "the contract's id (default: the first file's name, and .v1)")
   .addOption(

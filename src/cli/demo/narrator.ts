@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 import type { Rule } from '../../engine/rules/rule.js';
 import { MEDIA_TYPES } from '../../formats/media-type.js';
@@ -7,6 +6,7 @@ import { signAsSource } from '../../gateway/sources/sign.js';
 import { DriftgateError } from '../../json/error.js';
 import { stringify } from '../../json/json.js';
 import type { DetailView } from '../../server/api/message-views.js';
+import { awaitOutcome } from '../messages/outcome.js';
 import type { Api } from '../shared/api.js';
 import { print } from '../shared/output.js';
 import type { Scene } from './story.js';
@@ -48,10 +48,8 @@ export class Narrator {
   }
 
   async #settled(id: string): Promise<DetailView> {
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
-      const message = await this.#api.get<DetailView>(`/api/messages/${id}`);
-      if (message.outcome !== 'received' && message.outcome !== 'pending') return message;
-    }
+    const message = await awaitOutcome(this.#api, id, Date.now() + PATIENCE_MS);
+    if (message.outcome !== 'received' && message.outcome !== 'pending') return message;
     throw new DriftgateError(
       'demo_stalled',
       'A payload was not delivered. Check that connections on loopback are allowed.',

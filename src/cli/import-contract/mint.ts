@@ -25,7 +25,7 @@ interface Options extends ReadingFlags {
 }
 
 export const mintCommand = new Command('mint')
-  .description('Print a signed import contract. What it includes is listed on standard error')
+  .description('print a signed import contract; what it includes is listed on standard error')
   .requiredOption('--contract <file>', 'a contract that describes one row')
   .requiredOption('--key <file>', 'the private key, from keygen')
   .option('--sample <file>', "a partner's file, to learn its headers from. No cell enters the contract")

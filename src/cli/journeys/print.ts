@@ -43,10 +43,6 @@ export function printTimeline(journey: Timeline, { payloads = false }: { payload
   }
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 function outcomeOf({ error, payloadDiff }: EventView): string[] {
   const lines = payloadDiff?.changes.map(describeChange) ?? [];
   if (payloadDiff?.truncated) lines.push(`… only the first ${lines.length} changes are listed`);

@@ -1,6 +1,9 @@
 import { type Json, stringify } from '../../json/json.js';
 import type { DetailView, MessageView, RehearsalView } from '../../server/api/message-views.js';
+import type { ApiOptions } from '../shared/api.js';
+import { commandLine } from '../shared/invocation.js';
 import { formatJson, print, printTable } from '../shared/output.js';
+import { describeOutcome, nextSteps } from './outcome.js';
 
 export function printList(messages: readonly MessageView[]): void {
   if (messages.length === 0) print('No messages.');
@@ -19,7 +22,7 @@ export function printList(messages: readonly MessageView[]): void {
   }
 }
 
-export function printDetail(message: DetailView): void {
+export function printDetail(message: DetailView, options: ApiOptions): void {
   const facts = {
     Message: message.id,
     Outcome: message.outcome,
@@ -51,7 +54,19 @@ export function printDetail(message: DetailView): void {
   if (message.output !== null)
     print(`\nOutput${message.status === 'held' ? ', if released' : ''}\n${formatJson(message.output)}`);
   if (message.masked > 0) print('\nValues with secret names are masked. --reveal shows them.');
-  if (message.status === 'held' && message.rule) print(`\nReview its rule: driftgate rules show ${message.rule}`);
+  printNextSteps(message, options);
+}
+
+export function printOutcome(message: DetailView, options: ApiOptions): void {
+  print(describeOutcome(message));
+  printErrors(message.errors);
+  for (const { destination, status, history, nextAttemptAt } of message.deliveries) {
+    const last = history.at(-1);
+    if (status === 'delivered' || !last) continue;
+    const retry = nextAttemptAt ? `; the next attempt is at ${nextAttemptAt}` : '';
+    print(`  ${destination}: ${last.error ?? `HTTP ${last.httpStatus}`}${retry}`);
+  }
+  printNextSteps(message, options);
 }
 
 export function printRehearsal({ id, changed, to, before, after }: RehearsalView): void {
@@ -60,6 +75,13 @@ export function printRehearsal({ id, changed, to, before, after }: RehearsalView
   if (before.output !== null) print(`  old ${stringify(before.output as Json)}`);
   if (after.output !== null) print(`  new ${stringify(after.output as Json)}`);
   printErrors(after.errors);
+}
+
+function printNextSteps(message: MessageView, options: ApiOptions): void {
+  const steps = nextSteps(message).map(([purpose, words]) => ['', `${purpose}:`, commandLine(words, options)]);
+  if (steps.length === 0) return;
+  print('\nNext');
+  printTable(steps);
 }
 
 function printErrors(errors: MessageView['errors']): void {

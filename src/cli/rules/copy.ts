@@ -5,9 +5,8 @@ import type { Rule, RuleState } from '../../engine/rules/rule.js';
 import { DriftgateError } from '../../json/error.js';
 import { connect } from '../shared/api.js';
 import { readContractFile } from '../shared/files.js';
-import { print, printJson } from '../shared/output.js';
+import { counted, print, printJson } from '../shared/output.js';
 import { fileFor, writeDocument } from './files.js';
-import { counted } from './print.js';
 import { allRules, fetchContract, type Options } from './remote.js';
 
 interface Copy extends Omit<CarriedRule, 'fields'> {

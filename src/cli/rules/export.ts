@@ -5,9 +5,8 @@ import { diffFields } from '../../engine/rules/mappings.js';
 import type { Rule } from '../../engine/rules/rule.js';
 import { type RuleFile, readRuleFiles } from '../../server/rule-files.js';
 import { connect } from '../shared/api.js';
-import { EXIT_DID_NOT_PASS, print, printJson, printTable, remark } from '../shared/output.js';
+import { counted, EXIT_DID_NOT_PASS, print, printJson, printTable, remark } from '../shared/output.js';
 import { fileFor, writeDocument } from './files.js';
-import { counted } from './print.js';
 import { readProject } from './project.js';
 import { allRules, type Options } from './remote.js';
 

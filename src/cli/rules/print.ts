@@ -2,14 +2,11 @@ import { flatten } from '../../engine/rules/mappings.js';
 import { stringify } from '../../json/json.js';
 import type { Field } from '../../mapping/fields.js';
 import type { PreviewView, RuleChangeView, RuleDetailView, RuleView } from '../../server/api/rules-views.js';
-import { invocation } from '../shared/invocation.js';
-import { print, printTable } from '../shared/output.js';
+import type { ApiOptions } from '../shared/api.js';
+import { commandLine } from '../shared/invocation.js';
+import { counted, print, printTable } from '../shared/output.js';
 
 const SHOWN_PATHS = 30;
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function printList(rules: readonly RuleView[]): void {
   const rows = rules.map(({ id, contract, scope, state, waiting, provenance: { method, confidence, createdAt } }) =>
@@ -23,7 +20,7 @@ export function printChange({ id, state, released }: RuleChangeView): void {
   print(`${id} is ${state}.${released > 0 ? ` Released ${counted(released, 'message')}.` : ''}`);
 }
 
-export function printDetail(rule: RuleDetailView): void {
+export function printDetail(rule: RuleDetailView, options: ApiOptions): void {
   const { id, state, objections, previous, history } = rule;
   const { method, model, confidence, notes } = rule.provenance;
   printTable([
@@ -46,11 +43,11 @@ export function printDetail(rule: RuleDetailView): void {
     history.map(({ at, to, actor, reason }) => `${at}  ${to} by ${actor}${reason ? `: ${reason}` : ''}`),
   );
   if (state !== 'shadow' && state !== 'proposed') return;
-  const rules = `${invocation()} rules`;
+  const rules = (words: string): string => commandLine(`rules ${words}`, options);
   section('Next', [
-    `Approve:  ${rules} activate ${id}`,
-    `Correct:  ${rules} show ${id} --document > rule.json`,
-    `          ${rules} add rule.json --replaces ${id} --preview`,
+    `Approve:  ${rules(`activate ${id}`)}`,
+    `Correct:  ${rules(`show ${id} --document`)} > rule.json`,
+    `          ${rules(`add rule.json --replaces ${id} --preview`)}`,
   ]);
 }
 

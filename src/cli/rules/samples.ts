@@ -8,9 +8,8 @@ import { getOwn, isJsonObject, type Json } from '../../json/json.js';
 import { escapeKey } from '../../json/pointer.js';
 import { isFaultOfContent, readDocument, readSample } from '../shared/files.js';
 import type { OfflineEngine } from '../shared/offline.js';
-import { EXIT_DID_NOT_PASS, print, printJson } from '../shared/output.js';
+import { counted, EXIT_DID_NOT_PASS, print, printJson } from '../shared/output.js';
 import { tableOptionsOf } from '../shared/reading.js';
-import { counted } from './print.js';
 import { type OfflineOptions, openProject } from './project.js';
 
 interface Run {

@@ -78,8 +78,8 @@ function locate({ config, url }: ApiOptions): { url: string; token: string } {
   const address = loadAddress(config);
   const token = findSecret(address, 'ADMIN_TOKEN');
   if (token) return { url: given ?? localUrl(address.listen), token };
-  const cause = `ADMIN_TOKEN is unset, and no gateway has made one in ${address.dataDir}.`;
-  throw new DriftgateError('server_unreachable', `${cause} Start it with \`driftgate serve\`.`);
+  const cause = `No gateway has run with this configuration: ${address.dataDir} has no admin token.`;
+  throw new DriftgateError('server_unreachable', `${cause} Start one with \`driftgate serve\`, or set ADMIN_TOKEN.`);
 }
 
 function unwrap<Data>(url: string, status: number, text: string): Data {
@@ -98,12 +98,16 @@ function unwrap<Data>(url: string, status: number, text: string): Data {
   throw new DriftgateError(code, message, { details });
 }
 
-function unreachable(url: string, cause: NodeJS.ErrnoException): DriftgateError {
+export function unreachable(url: string, cause: NodeJS.ErrnoException): DriftgateError {
   const fix = 'Start it with `driftgate serve`, or name it with --url.';
-  return new DriftgateError('server_unreachable', `No gateway answers at ${url} (${cause.code}). ${fix}`, { cause });
+  return new DriftgateError(
+    'server_unreachable',
+    `No gateway answers at ${url} (${typeof cause.code === 'string' ? cause.code : cause.message}). ${fix}`,
+    { cause },
+  );
 }
 
-function loginName(): string {
+export function loginName(): string {
   try {
     return userInfo().username;
   } catch {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, relative } from 'node:path';
+import { type ApiOptions, DEFAULT_CONFIG } from './api.js';
 
 /** The words that start this program from the current folder, for commands that are printed to be pasted. */
 export function invocation(): string {
@@ -11,8 +12,17 @@ export function invocation(): string {
   return `node ${shellPath(script)}`;
 }
 
+/** A whole command to paste, which reaches the gateway that these options reached. */
+export function commandLine(words: string, { config, url }: Pick<ApiOptions, 'config' | 'url'>): string {
+  const flags = [config !== DEFAULT_CONFIG && `--config ${shellPath(config)}`, url && `--url ${quoted(url)}`];
+  return [invocation(), words, ...flags].filter(Boolean).join(' ');
+}
+
 /** A path as short as it can be, and quoted if a shell needs that. */
 export function shellPath(path: string): string {
-  const short = relative('.', path).startsWith('..') ? path : relative('.', path) || '.';
-  return /^[\w@./-]+$/.test(short) ? short : `'${short.replaceAll("'", `'\\''`)}'`;
+  return quoted(relative('.', path).startsWith('..') ? path : relative('.', path) || '.');
+}
+
+function quoted(word: string): string {
+  return /^[\w@.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -19,6 +19,10 @@ export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${formatJson(value)}\n`);
 }

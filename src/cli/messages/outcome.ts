@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DetailView, MessageView } from '../../server/api/message-views.js';
+import type { Api } from '../shared/api.js';
+import { counted } from '../shared/output.js';
+
+type Step = readonly [purpose: string, words: string];
+
+const POLL_MS = 20;
+
+/** Gives a message once the gateway has done what it does at once, or as it stands at the deadline. */
+export async function awaitOutcome(api: Api, id: string, deadline: number): Promise<DetailView> {
+  for (; ; await sleep(POLL_MS)) {
+    const message = await api.get<DetailView>(`/api/messages/${encodeURIComponent(id)}`);
+    const isUntried = message.deliveries.some(({ status, history }) => status === 'pending' && history.length === 0);
+    if ((message.status !== 'received' && !isUntried) || Date.now() >= deadline) return message;
+  }
+}
+
+export function describeOutcome({ outcome, status, contract, event, rows, deliveries }: MessageView): string {
+  switch (outcome) {
+    case 'delivered':
+      return `Delivered to ${deliveries.map(({ destination }) => destination).join(', ')}.`;
+    case 'held':
+      return 'Held: its rule waits for your review.';
+    case 'quarantined':
+      if (status === 'translated') return 'Quarantined: a destination did not take it.';
+      return contract ? `Quarantined: it gives no valid ${contract}.` : 'Quarantined.';
+    case 'ignored':
+      return `Ignored: no route takes ${event === null ? 'a payload with no event type' : `the event ${JSON.stringify(event)}`}.`;
+    case 'split':
+      return `Split into ${counted(rows ?? 0, 'row')}.`;
+    case 'discarded':
+      return 'Discarded.';
+    default:
+      return 'Stored, and not delivered yet.';
+  }
+}
+
+/** The commands that take a message further, without the program's name. */
+export function nextSteps({ id, status, outcome, rule }: MessageView): Step[] {
+  const replay = `messages replay ${id}`;
+  if (outcome === 'split') return [['See the rows', `messages list --file ${id}`]];
+  if (outcome === 'ignored') return [['Once a route takes it', replay]];
+  if (outcome === 'held' && rule) {
+    return [
+      ['Review', `rules show ${rule}`],
+      ['Approve', `rules activate ${rule}`],
+    ];
+  }
+  if (outcome !== 'quarantined') return [];
+  const review: Step[] = rule && status === 'quarantined' ? [['See its rule', `rules show ${rule}`]] : [];
+  return [...review, ['Once the cause is fixed', replay]];
+}
