@@ -55,6 +55,12 @@ describe('matching', () => {
     expect(confidence).toBeGreaterThan(0.8);
   });
 
+  test("takes the plural of a target's name before another word for it", () => {
+    const { fields, confidence } = propose(shapeOf({ Notes: 'x', Remarks: 'x' }), contractOf({ note: text }), []);
+    expect(fields).toEqual([{ to: '/note', from: '/Notes' }]);
+    expect(confidence).toBeGreaterThan(0.8);
+  });
+
   test("reads a target's title", () => {
     const { fields } = propose(
       shapeOf({ 'Cost Centre': 'x' }),
@@ -78,13 +84,13 @@ describe('matching', () => {
   test('finds each nested list among more arrays than it tries in full, by its contents', () => {
     const listOf = (properties) => ({ type: 'array', items: { type: 'object', properties, required: [] } });
     const decoys = Object.fromEntries([...'abcdefgh'].map((letter) => [`aux_${letter}`, [{ colour: 'x' }]]));
-    const shape = shapeOf({ ...decoys, rows: [{ ...decoys, barcode: 'x', units: [{ serial: 'x', batch: 'x' }] }] });
+    const shape = shapeOf({ ...decoys, rows: [{ ...decoys, barcode: 'x', pieces: [{ serial: 'x', batch: 'x' }] }] });
     const parcels = listOf({ barcode: text, contents: listOf({ serial: text, batch: text }) });
     expect(propose(shape, contractOf({ parcels }, ['parcels']), []).fields).toEqual([
       {
         to: '/parcels',
         from: '/rows',
-        each: [...copy('barcode'), { to: '/contents', from: '/units', each: copy('batch', 'serial') }],
+        each: [...copy('barcode'), { to: '/contents', from: '/pieces', each: copy('batch', 'serial') }],
       },
     ]);
   });

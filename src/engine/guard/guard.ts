@@ -29,7 +29,7 @@ export interface Mapping {
 
 /**
  * The reasons that an output's values give against a machine's rule. The guard can only veto. It compares each field
- * whose source or type changed with the profile, or, where the profile has nothing, with the contract's own words.
+ * whose source or type changed, or gained a twin, with the profile, or, where the profile has nothing, with the contract's own words.
  */
 export function guardObjections(profile: Profile, output: JsonObject, mapping: Mapping, contract: Contract): string[] {
   const { links } = mapping;
@@ -41,7 +41,7 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
     const [target, tally] = [targets.get(path), getOwn(profile.targets, path)];
     const firstOf = (judge: (value: ValueClass) => string | undefined): string | undefined =>
       values.map(judge).find(Boolean);
-    if (link.change === 'kept' && !isNewVersion)
+    if (link.change === 'kept' && !isNewVersion && link.runnersUp.length === 0)
       return target && tally && firstOf((value) => signBreach(target, tally, value));
     if (changesZone(link) && values.some(({ kind }) => !ZONED.includes(kind)))
       return 'has no zone, and only one of the two names says UTC';
@@ -83,11 +83,12 @@ function signBreach(target: Target, tally: Tally, value: ValueClass): string | u
   return value.sign === 'negative' && !('negative' in tally.signs) ? breachOf(target, value) : undefined;
 }
 
-/** A sender that renames a key may keep the old one, blank, where a shape would only show a null. */
+/** A sender that renames a key may keep the old one, blank or zero, where a shape would only show a null. */
 function blankObjection({ change, target, runnersUp: [twin] }: Link, output: JsonObject): string | undefined {
-  if (change !== 'kept' || twin === undefined || resolvePointer(output, target.replaceAll(WILDCARD, '0')) !== '')
-    return undefined;
-  return `The value of ${redactPath(target)} is blank, and ${redactPath(twin.source)} has appeared, which may be its successor.`;
+  if (change !== 'kept' || twin === undefined) return undefined;
+  const value = resolvePointer(output, target.replaceAll(WILDCARD, '0'));
+  if (value !== '' && value !== 0) return undefined;
+  return `The value of ${redactPath(target)} is ${value === 0 ? 'zero' : 'blank'}, and ${redactPath(twin.source)} has appeared, which may be its successor.`;
 }
 
 function sortOf({ target: path, source, previous, change }: Link, target: Target | undefined): Sort {

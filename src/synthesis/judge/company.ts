@@ -2,7 +2,7 @@ import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js
 import type { Fit } from '../match/rank.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
-import { isForm, MEASURES, PARTS, RENDERINGS, UNITS } from '../words/lexicon.js';
+import { isForm, MEASURES, PARTS, RENDERINGS, SIGNS, TERMS, UNITS } from '../words/lexicon.js';
 import { headOf, signatureOf } from '../words/name.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { type Finding, finding, shown } from './finding.js';
@@ -11,23 +11,35 @@ import { type Finding, finding, shown } from './finding.js';
 export function judgeCompany(job: Job, need: Need, fit: Fit): Finding[] {
   const { source } = fit;
   const company = fit.isSamePath ? [] : companyOf(job, need, source);
-  const piece = company.find((other) => isOtherPiece(need, source, other));
+  const piece = company.find((other) => isOtherPiece(need, source, other) || isRemainder(need, source, other));
   const rendering = company.find((other) => isOtherRendering(need, source, other));
-  const summand = isMoneyBySynonym(need, fit) && company.find(({ nature }) => nature === 'money');
+  const term = isMoneyBySynonym(need, fit) && findTerm(job, need, source);
   const measure = findMeasure(job, need, source);
   return [
     piece && finding('tossUp', `${shown(piece)} appeared with it, so the old value may have been split.`),
     rendering && finding('tossUp', `${shown(rendering)} gives the value another way, which may be the one wanted.`),
-    summand && finding('tossUp', `${shown(summand)} stands beside it, so it may be only a part of the sum.`),
+    term && finding('tossUp', `${shown(term)} stands beside it, so it may be only a part of the sum.`),
     measure && finding('tossUp', `${shown(measure)} says how to read it, and may say something else next time.`),
   ].filter((found) => typeof found === 'object');
 }
 
-/** A new key that gives a number's unit or scale, and that the contract has no place for. */
+/** A new key that gives a number's unit, scale or sign, and that the contract has no place for. */
 export function findMeasure(job: Job, need: Need, source: Source): Source | undefined {
   if (!isMeasured(natureOfNeed(need))) return undefined;
-  const isWanted = ({ name }: Source): boolean => job.targets.some((target) => headOf(target.name) === headOf(name));
-  return companyOf(job, need, source).find((other) => isMeasureOf(need, source, other) && !isWanted(other));
+  return companyOf(job, need, source).find(
+    (other) => (isMeasureOf(need, source, other) || isSignOf(need, other)) && !isWanted(job, other),
+  );
+}
+
+/** Something new beside a sum that may have to go into it: a `tax`, a list of `fees`, `shipping`, a `quantity`. */
+function findTerm(job: Job, need: Need, source: Source): Source | undefined {
+  return newcomersBeside(job, need, source).find(
+    (other) => other.nature === 'money' || (TERMS.has(headOf(other.name) ?? '') && !isWanted(job, other)),
+  );
+}
+
+function isWanted({ targets }: Job, { name }: Source): boolean {
+  return targets.some((target) => headOf(target.name) === headOf(name));
 }
 
 /** Whether a sibling of the old source vanished too, for a key that differs from them as this one does from it. */
@@ -49,15 +61,17 @@ export function renamedAlike(job: Job, { previous }: Need, source: Source): bool
   });
 }
 
-/** The scalars beside the source that had no namesake beside the old one. */
-function companyOf({ before, record }: Job, { previous }: Need, source: Source): Source[] {
+function companyOf(job: Job, need: Need, source: Source): Source[] {
+  return newcomersBeside(job, need, source).filter(({ node }) => node.children.size === 0);
+}
+
+/** The keys beside the source that had no namesake beside the old one. */
+function newcomersBeside({ before, record }: Job, { previous }: Need, source: Source): Source[] {
   const old = before && sourcesOf(before.record).bySignature;
   const isNew = ({ signature }: Source): boolean =>
     !old?.get(signature)?.some(({ holder }) => holder === previous?.holder);
   const siblings = sourcesOf(record).byHolder.get(source.holder) ?? [];
-  return siblings.filter(
-    (other) => other.signature !== source.signature && other.node.children.size === 0 && isNew(other),
-  );
+  return siblings.filter((other) => other.signature !== source.signature && isNew(other));
 }
 
 /** `phone` became `phone_number`, and `phone_prefix` came with it. */
@@ -73,6 +87,12 @@ function isOtherPiece({ previous }: Need, source: Source, other: Source): boolea
   );
 }
 
+/** A number became an object, in which a second number holds its small part: `{ value: 20, cents: 50 }`. */
+function isRemainder(need: Need, source: Source, { name, node }: Source): boolean {
+  const isUnitOnly = name.leaf.every((word) => UNITS.has(word));
+  return isMeasured(natureOfNeed(need)) && source.node.segment === 'value' && node.types.includes('NUM') && isUnitOnly;
+}
+
 /** `created_at` became `date_created`, and `date_created_gmt` came with it. */
 function isOtherRendering({ previous, target }: Need, { name }: Source, other: Source): boolean {
   const mayHaveChanged = previous
@@ -86,7 +106,9 @@ function isOtherRendering({ previous, target }: Need, { name }: Source, other: S
 /** `weight_unit` beside `weight`, `tax_included` beside a sum, and `unit` or `exponent` beside any number that could change with it. */
 function isMeasureOf({ target, previous }: Need, { name }: Source, other: Source): boolean {
   if (target.nature === 'money' && other.nature === 'flag') return other.name.leaf.some((word) => RENDERINGS.has(word));
-  if (!MEASURES.has(other.name.leaf.findLast((word) => !isForm(word)) ?? '')) return false;
+  const measure = other.name.leaf.findLast((word) => !isForm(word)) ?? '';
+  // A score is out of a maximum, and a sum is not.
+  if (!MEASURES.has(measure) || (target.nature === 'money' && measure === 'maximum')) return false;
   const subject = other.name.leaf.filter((word) => !MEASURES.has(word) && !isForm(word) && word !== 'currency');
   if (subject.length > 0) return subject.every((word) => name.leaf.includes(word));
   if (!other.name.leaf.includes('unit')) return true;
@@ -94,6 +116,13 @@ function isMeasureOf({ target, previous }: Need, { name }: Source, other: Source
   const hasOwnObject =
     name.leaf.includes('value') || name.leaf.every((word) => isForm(word) || name.context[0]?.includes(word));
   return hasOwnObject || (target.nature !== 'money' && (previous !== undefined || unitsOf(target.name).length > 0));
+}
+
+/** A sum that gains a `direction` or a `credit_debit_indicator` has likely lost its own sign. */
+function isSignOf(need: Need, { name, node }: Source): boolean {
+  const isWord = node.types.includes('STR') && name.leaf.some((word) => SIGNS.has(word));
+  const saysNoMore = name.leaf.every((word) => SIGNS.has(word) || isForm(word) || need.target.name.leaf.includes(word));
+  return natureOfNeed(need) === 'money' && need.previous !== undefined && isWord && saysNoMore;
 }
 
 function isMoneyBySynonym(need: Need, { toPrevious, toTarget }: Fit): boolean {

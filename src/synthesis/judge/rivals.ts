@@ -2,7 +2,7 @@ import { isExact } from '../match/choose.js';
 import type { Job, Need } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { isForm, isQualifier, PAST } from '../words/lexicon.js';
-import { signatureOf } from '../words/name.js';
+import { type Name, signatureOf } from '../words/name.js';
 import { GRADE } from './finding.js';
 import { judgeName } from './names.js';
 
@@ -48,14 +48,15 @@ function isNewSibling(winner: Fit, { isFresh, isSpokenFor, source }: Fit): boole
   return isFresh && !isSpokenFor && source.holder === winner.source.holder;
 }
 
-/** `Remarks` is no rival to `Note` for a target called `note`, although the lexicon takes them for one word. */
+/** `Remarks` is no rival to `Notes` for a target called `note`, although the lexicon takes them for one word. */
 function isOutspelt({ target, previous }: Need, winner: Fit, other: Fit): boolean {
-  const isSpeltAlike = ({ source }: Fit): boolean => source.name.spelling === target.name.spelling;
+  const singular = ({ spelling }: Name): string => spelling.replace(/s$/, '');
+  const isSpeltAlike = ({ source }: Fit): boolean => singular(source.name) === singular(target.name);
+  const isSpeltExactly = ({ source }: Fit): boolean => source.name.spelling === target.name.spelling;
   return (
     previous === undefined &&
     other.source.holder === winner.source.holder &&
-    isSpeltAlike(winner) &&
-    !isSpeltAlike(other)
+    [isSpeltExactly, isSpeltAlike].some((isSpelt) => isSpelt(winner) && !isSpelt(other))
   );
 }
 

@@ -2,7 +2,7 @@ import type { Moves } from '../match/moves.js';
 import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isScalar, isSubtype } from '../paths/tree.js';
-import { isForm, RENDERINGS, WRAPPERS } from '../words/lexicon.js';
+import { isForm, RENDERINGS, UNITS, WRAPPERS } from '../words/lexicon.js';
 import { type Name, nameOf, signatureOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
 
@@ -64,9 +64,18 @@ export function findUsurper(job: Job, need: Need): Source | undefined {
   });
 }
 
-/** The second step of a rename may leave the old key blank: a new sibling that is the same name, spelt another way. */
-export function findTwin(job: Job, { state, previous }: Need): Source | undefined {
+/**
+ * A new sibling with the old key's name, spelt another way or, for a number, in another unit or rendering. The old key
+ * may now be blank, or have another unit itself, which only the value guard can see.
+ */
+export function findTwin(job: Job, need: Need): Source | undefined {
+  const { state, previous } = need;
   if (state !== 'present' || previous === undefined) return undefined;
+  if (isMeasured(natureOfNeed(need))) {
+    const isTwin = (source: Source): boolean =>
+      addedWords(previous.name, source)?.every((word) => UNITS.has(word) || RENDERINGS.has(word)) ?? false;
+    return newScalarsIn(job, previous.holder).find(isTwin);
+  }
   const namesakes = sourcesOf(job.record).bySignature.get(signatureOf(previous.name));
   return namesakes?.find(
     (source) => source.holder === previous.holder && source.node.types.includes('STR') && hasAppeared(job, source),

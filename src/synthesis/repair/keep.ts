@@ -4,7 +4,7 @@ import { findMeasure } from '../judge/company.js';
 import { shown } from '../judge/finding.js';
 import { conversionObjection } from '../judge/objections.js';
 import { type Draft, NOTHING } from '../match/draft.js';
-import { isEssential, type Job, type Need } from '../match/need.js';
+import { isEssential, type Job, type Need, natureOfNeed } from '../match/need.js';
 import { sourcesOf } from '../paths/sources.js';
 import type { Link } from '../proposal.js';
 import { findTwin, hasLostKeys } from './displaced.js';
@@ -46,8 +46,9 @@ function objectionsToKeeping(job: Job, need: Need, change: Link['change']): stri
   const { state, previous } = need;
   if (previous === undefined) return [];
   const target = redactPath(need.target.path);
-  const source =
-    state === 'present' && hasLostKeys(job, previous.holder) && sourcesOf(job.record).byPath.get(previous.path);
+  // A sender that only adds keys seldom changes a number, but with money seldom is too often.
+  const mayHaveChanged = state === 'present' && (natureOfNeed(need) === 'money' || hasLostKeys(job, previous.holder));
+  const source = mayHaveChanged && sourcesOf(job.record).byPath.get(previous.path);
   const measure = source && findMeasure(job, need, source);
   return [
     change === 'moved' && conversionObjection(need),

@@ -56,6 +56,11 @@ export const RENDERINGS = setOf(lexicon.renderings);
 /** Keys that say how to read the number beside them: `unit`, `exponent`. */
 export const MEASURES = setOf(lexicon.measures);
 
+/** What goes into a sum, besides other sums. */
+export const TERMS = setOf(lexicon.terms);
+/** Keys that say which way a sum goes. */
+export const SIGNS = setOf(lexicon.signs);
+
 export const FILLERS = setOf(lexicon.fillers);
 export const UNITS = setOf(lexicon.units.stated);
 /** Units only at the end of a quantity's name, as in `weight_g`. */
@@ -94,7 +99,7 @@ const UNIT_WEIGHT = 0.3;
 export const KNOWN_WORDS: ReadonlySet<string> = new Set(
   [CANONICAL.keys(), RELATED.keys(), OPPOSITES.keys(), FORM_WEIGHTS.keys(), list(lexicon.plain)]
     .concat(
-      [QUALIFIERS, WRAPPERS, GROUPINGS, ENTITIES, GENERIC, PARTS, MEASURES, RENDERINGS, USUAL].map((words) =>
+      [QUALIFIERS, WRAPPERS, GROUPINGS, ENTITIES, GENERIC, PARTS, MEASURES, RENDERINGS, USUAL, TERMS].map((words) =>
         words.values(),
       ),
     )

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { createEngine } from '../src/index.js';
+import { sampleOf } from './support/drift.js';
+
+const properties = { id: { type: 'string' }, amount: { type: 'number' } };
+const contract = { id: 'payments.v1', schema: { type: 'object', required: ['id', 'amount'], properties } };
+
+/** The result for a payload that has these keys where the one before it had an `amount` of 49.5. */
+async function resultAfter(keys) {
+  const engine = await createEngine({ contracts: [contract] });
+  await engine.process(contract.id, sampleOf({ body: { id: 'p1', amount: 49.5 } }));
+  return engine.process(contract.id, sampleOf({ body: { id: 'p2', ...keys } }));
+}
+
+test.each([
+  ['a subtotal beside shipping', { subtotal: 40.5, shipping: 4.5 }],
+  ['a subtotal beside a list of taxes', { subtotal: 40.5, taxes: [{ amount: 4.5 }] }],
+  ['a price beside a quantity', { price: 40.5, quantity: 3 }],
+  ['a total beside one with tax', { total: 40.5, total_with_tax: 48.6 }],
+  ['a sum whose cents were split off', { amount: { value: 40, cents: 50 } }],
+  ['a sum whose sign was split off', { Amount: 40.5, CreditDebitIndicator: 'DBIT' }],
+  ['the old key beside a new exponent', { amount: 99, exponent: 2 }],
+  ['the old key, now in cents, beside a new one in euros', { amount: 4950, amount_eur: 49.5 }],
+  ['the old key, now zero, beside its next version', { amount: 0, amount_v2: 40.5 }],
+])('holds %s', async (_, keys) => {
+  expect((await resultAfter(keys)).status).toBe('held');
+});
+
+test.each([
+  ['a subtotal on its own', { subtotal: 40.5 }],
+  ['the old key beside the same sum in cents', { amount: 40.5, amount_cents: 4050 }],
+  ['the old key beside a new limit and a new fee', { amount: 40.5, max_amount: 500, fee: 1.2 }],
+])('delivers %s', async (_, keys) => {
+  expect(await resultAfter(keys)).toMatchObject({ status: 'translated', output: { amount: 40.5 } });
+});
