@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import type { SourceSettings } from '../gateway/sources/settings.js';
 import { DriftgateError } from '../json/error.js';
 import { type Config, loadConfig } from '../server/config/load.js';
@@ -20,7 +20,7 @@ const USUAL_PORT = '8787';
 
 export const command = new Command('demo')
   .description('run a gateway, a sender and a receiver on loopback, and watch a drift being healed')
-  .option('--port <port>', `the gateway's port (default: ${USUAL_PORT}, or any if that is taken)`)
+  .option('--port <port>', `the gateway's port (default: ${USUAL_PORT}, or any if that is taken)`, parsePort)
   .addHelpText('after', examples('driftgate demo'))
   .action(async (options: { port?: string }) => {
     const stop = stopRequested();
@@ -32,6 +32,11 @@ export const command = new Command('demo')
       await shutdown.run();
     }
   });
+
+function parsePort(text: string): string {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return text;
+  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
+}
 
 async function runDemo(port: string | undefined, shutdown: Shutdown): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'driftgate-demo-'));

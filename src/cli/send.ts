@@ -7,7 +7,7 @@ import { DriftgateError } from '../json/error.js';
 import { getOwn } from '../json/json.js';
 import { type Config, loadConfig, localUrl } from '../server/config/load.js';
 import { type Reply, reportReply } from './send/report.js';
-import { DEFAULT_CONFIG, unreachable } from './shared/api.js';
+import { DEFAULT_CONFIG, parseUrl, unreachable } from './shared/api.js';
 import { readSample } from './shared/files.js';
 import { EXIT_DID_NOT_PASS, examples, printJson, remark } from './shared/output.js';
 
@@ -28,7 +28,7 @@ export const command = new Command('send')
   .argument('<file>', 'the payload, or - for standard input')
   .requiredOption('--source <name>', 'the source to send as')
   .option('-c, --config <file>', 'the configuration, which holds the secret', DEFAULT_CONFIG)
-  .option('--url <url>', "the gateway, if it is not at the configuration's address")
+  .option('--url <url>', "the gateway, if it is not at the configuration's address", parseUrl)
   .option('--event <type>', 'the event type, where the source reads it from a header')
   .option('--id <id>', 'the id, where the source reads it from a header (default: a fresh one)')
   .option('--media-type <type>', "the payload's media type (default: by the file's extension)")
@@ -44,7 +44,7 @@ async function send(file: string, options: Options): Promise<void> {
   const source = sourceNamed(config, options.source);
   remarkOnHeaders(source, options);
 
-  const gateway = (options.url ?? localUrl(config.listen)).replace(/\/+$/, '');
+  const gateway = options.url ?? localUrl(config.listen);
   const publicUrl = config.publicUrl ?? gateway;
   const signed = signAsSource(source, {
     ...readSample(file, options.mediaType),

@@ -31,7 +31,9 @@ export function printTimeline(journey: Timeline, { payloads = false }: { payload
     Label: journey.label,
     Entity: `${journey.entity.type} ${journey.entity.id}`,
     Status: journey.failedStep ? `failed at ${journey.failedStep}` : journey.status,
-    Aliases: journey.aliases.map(({ type, displayValue }) => `${type} ${displayValue}`).join(', '),
+    Aliases: journey.aliases
+      .map(({ type, displayValue }) => `${type} ${displayValue === '…' ? '(masked)' : displayValue}`)
+      .join(', '),
   };
   printTable(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 

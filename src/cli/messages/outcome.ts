@@ -11,9 +11,13 @@ const POLL_MS = 20;
 export async function awaitOutcome(api: Api, id: string, deadline: number): Promise<DetailView> {
   for (; ; await sleep(POLL_MS)) {
     const message = await api.get<DetailView>(`/api/messages/${encodeURIComponent(id)}`);
-    const isUntried = message.deliveries.some(({ status, history }) => status === 'pending' && history.length === 0);
-    if ((message.status !== 'received' && !isUntried) || Date.now() >= deadline) return message;
+    if ((message.status !== 'received' && message.deliveries.every(isAtRest)) || Date.now() >= deadline) return message;
   }
+}
+
+/** It has ended, or has failed and waits for a retry. */
+function isAtRest({ status, history, nextAttemptAt }: DetailView['deliveries'][number]): boolean {
+  return status !== 'pending' || (history.length > 0 && nextAttemptAt !== null);
 }
 
 export function describeOutcome({ outcome, status, contract, event, rows, deliveries }: MessageView): string {

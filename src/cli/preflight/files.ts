@@ -4,6 +4,7 @@ import { MEDIA_TYPES } from '../../formats/media-type.js';
 import type { TableSource } from '../../formats/table/text-table.js';
 import { DriftgateError } from '../../json/error.js';
 import { readSample } from '../shared/files.js';
+import { describeFileFault } from '../shared/output.js';
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -52,8 +53,7 @@ export class OutputFile {
     try {
       this.#descriptor = openSync(file, 'w');
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      throw new DriftgateError('unwritable_file', `Cannot write ${file} (${code}). Check its folder and permissions.`);
+      throw new DriftgateError('unwritable_file', `Cannot write ${file}: ${describeFileFault(error)}.`);
     }
   }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { request } from 'undici';
 import { readPayload } from '../../formats/payload.js';
 import { DriftgateError, type Problem } from '../../json/error.js';
@@ -29,8 +29,14 @@ export interface Api {
 export function withApiOptions(command: Command): Command {
   return command
     .option('-c, --config <file>', 'the configuration, for the address and the admin token', DEFAULT_CONFIG)
-    .option('--url <url>', "the gateway's address; ADMIN_TOKEN then gives the token")
+    .option('--url <url>', "the gateway's address; ADMIN_TOKEN then gives the token", parseUrl)
     .option('--actor <name>', 'your name in the audit trail (default: your login name)');
+}
+
+/** Reads the value of `--url`, and gives it without a final slash. */
+export function parseUrl(text: string): string {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
+  throw new InvalidArgumentError('Write it as http://127.0.0.1:8787.');
 }
 
 export function connect(options: ApiOptions): Api {
@@ -70,8 +76,7 @@ export function createApi(url: string, token: string, actor: string): Api {
   };
 }
 
-function locate({ config, url }: ApiOptions): { url: string; token: string } {
-  const given = url?.replace(/\/+$/, '');
+function locate({ config, url: given }: ApiOptions): { url: string; token: string } {
   if (given && process.env.ADMIN_TOKEN) return { url: given, token: process.env.ADMIN_TOKEN };
   if (given && !existsSync(config))
     throw new DriftgateError('missing_secret', 'With --url, set ADMIN_TOKEN or name --config.');

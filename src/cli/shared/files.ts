@@ -4,6 +4,7 @@ import { formatOf, MEDIA_TYPES, mediaTypeOfFile } from '../../formats/media-type
 import { readPayload } from '../../formats/payload.js';
 import { DriftgateError } from '../../json/error.js';
 import type { Json } from '../../json/json.js';
+import { describeFileFault } from './output.js';
 
 export interface Sample {
   readonly body: Uint8Array;
@@ -11,11 +12,6 @@ export interface Sample {
 }
 
 const STANDARD_INPUT = '-';
-const REASONS = new Map([
-  ['ENOENT', 'there is no such file'],
-  ['EISDIR', 'it is a folder'],
-  ['EACCES', 'permission is denied'],
-]);
 
 /** Reads a JSON file, or a YAML file if its extension says so. */
 export function readDocument(file: string): Json {
@@ -65,7 +61,6 @@ function readBytes(file: string): Uint8Array {
   try {
     return readFileSync(file === STANDARD_INPUT ? 0 : file);
   } catch (error) {
-    const { code = 'unknown' } = error as NodeJS.ErrnoException;
-    throw new DriftgateError('unreadable_file', `Cannot read ${file}: ${REASONS.get(code) ?? code}.`);
+    throw new DriftgateError('unreadable_file', `Cannot read ${file}: ${describeFileFault(error)}.`);
   }
 }

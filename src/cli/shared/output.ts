@@ -4,6 +4,16 @@ import { type Json, stringify } from '../../json/json.js';
 export const EXIT_DID_NOT_PASS = 1;
 export const EXIT_COULD_NOT_RUN = 2;
 
+const FILE_FAULTS = new Map([
+  ['ENOENT', 'there is no such file or folder'],
+  ['EISDIR', 'it is a folder'],
+  ['ENOTDIR', 'a file stands where a folder is needed'],
+  ['EEXIST', 'a file of that name exists already'],
+  ['EACCES', 'permission is denied'],
+  ['EROFS', 'the disk is read-only'],
+  ['ENOSPC', 'the disk is full'],
+]);
+
 /** Text for a terminal. Control characters, which a sender could use to rewrite the screen, are shown as escapes. */
 export function printable(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
@@ -55,9 +65,16 @@ export function printError(error: unknown): void {
   if (error instanceof DriftgateError) {
     remark(`error [${error.code}]: ${error.message}`);
     for (const { path, message } of error.details) remark(`  ${path && `${path}: `}${message}`);
+  } else if (error instanceof Error && 'syscall' in error && 'path' in error) {
+    remark(`error [unusable_path]: Cannot use ${error.path}: ${describeFileFault(error)}.`);
   } else {
     remark(`error: ${error instanceof Error ? error.message : String(error)}`);
   }
+}
+
+export function describeFileFault(error: unknown): string {
+  const { code = 'unknown' } = error as NodeJS.ErrnoException;
+  return FILE_FAULTS.get(code) ?? code;
 }
 
 /** The text that `addHelpText('after', ...)` takes to show examples. */

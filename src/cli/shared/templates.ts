@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SECRET_PREFIX } from '../../gateway/providers/standard-webhooks.js';
@@ -13,6 +13,7 @@ export function copyExample(name: string, target: string): string[] {
     .sort();
   const taken = files.find((file) => existsSync(join(target, file)));
   if (taken) throw new DriftgateError('file_exists', `${join(target, taken)} exists already. Name another folder.`);
+  mkdirSync(target, { recursive: true });
   cpSync(source, target, { recursive: true });
   return files;
 }
