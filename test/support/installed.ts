@@ -19,7 +19,7 @@ export function projectWithDriftgate(...others) {
   };
   for (const name of ['package.json', ...files])
     cpSync(join(ROOT, name), join(modules, 'driftgate', name), { recursive: true });
-  for (const name of [...Object.keys(dependencies), ...others]) link(join(ROOT, 'node_modules', name), name);
+  for (const name of new Set([...Object.keys(dependencies), ...others])) link(join(ROOT, 'node_modules', name), name);
   link(join(modules, 'driftgate', bin.driftgate), '.bin/driftgate');
   return project;
 }
