@@ -30,7 +30,7 @@ const ACCOUNTS: readonly (readonly [(difference: Difference) => boolean, string]
 ];
 
 /** The forms that a value shows by itself. It does not show whether it is a name, a code or an id. */
-const CHECKED_FORMS = ['url', 'time', 'date'];
+const CHECKED_FORMS = ['url', 'time', 'date', 'email'];
 /** A shorter word that the lexicon lacks may be a unit, a currency or a period. */
 const MIN_WORD = 5;
 
@@ -38,11 +38,13 @@ export function accountFor(difference: Difference): string | undefined {
   return ACCOUNTS.find(([holds]) => holds(difference))?.[1];
 }
 
-/** `timestamp` or `order_date` became `created_at`. It is the one qualifier that a name may gain. */
+/** `timestamp` or `order_date` became `created_at` or `occurred_at`, the only qualifiers that a name may gain. */
 export function namesCreation(difference: Difference): boolean {
-  const { job, need, nature, missing, extra, swaps } = difference;
+  const { job, need, wanted, nature, missing, extra, swaps } = difference;
   const wasRecordsOwn = missing.every((word) => job.topic.includes(word)) && !need.target.name.leaf.some(isQualifier);
-  return nature === 'time' && extra.join() === 'create' && swaps.length === 0 && wasRecordsOwn && isInPlace(difference);
+  const isOrigin =
+    extra.join() === 'create' || (extra.join() === 'occur' && missing.length === 0 && wanted.leaf.every(isForm));
+  return nature === 'time' && isOrigin && swaps.length === 0 && wasRecordsOwn && isInPlace(difference);
 }
 
 function isRespelt({ missing, extra, swaps }: Difference): boolean {
@@ -62,10 +64,11 @@ function isSynonym({ need, nature, missing, extra, swaps }: Difference): boolean
 function namesForm(difference: Difference): boolean {
   const { need, fit, wanted, nature, missing } = difference;
   const bare = missing.length > 0 ? fit.source.name : wanted;
+  const longer = missing.length > 0 ? wanted : fit.source.name;
   // A required `carrier` that was never seen may as well be the `carrier_code`.
   const isUnsaid = (word: string): boolean =>
     need.previous
-      ? need.previous.types.length > 0 && CHECKED_FORMS.includes(word)
+      ? need.previous.types.length > 0 && CHECKED_FORMS.includes(word) && (isForm(word) || longer.leaf.at(-1) === word)
       : isEssential(need) && (word === 'code' || word === 'url');
   return (
     (nature === 'text' || nature === 'quantity') && !bare.leaf.some(isForm) && onlyAddsOrDrops(difference, isUnsaid)

@@ -2,8 +2,8 @@ import { hasAppeared, type Job, type Need, natureOfNeed } from '../match/need.js
 import type { Fit } from '../match/rank.js';
 import { isKey, type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
-import { isForm, MEASURES, PARTS, RENDERINGS, SIGNS, TERMS, UNITS } from '../words/lexicon.js';
-import { headOf, signatureOf } from '../words/name.js';
+import { isForm, MEASURES, PARTS, PIECES, RENDERINGS, SIGNS, SUBJECTS, TERMS, UNITS } from '../words/lexicon.js';
+import { headOf, type Name, signatureOf } from '../words/name.js';
 import { isMeasured, unitsOf } from '../words/nature.js';
 import { type Finding, finding, shown } from './finding.js';
 
@@ -11,7 +11,9 @@ import { type Finding, finding, shown } from './finding.js';
 export function judgeCompany(job: Job, need: Need, fit: Fit): Finding[] {
   const { source } = fit;
   const company = fit.isSamePath ? [] : companyOf(job, need, source);
-  const piece = company.find((other) => isOtherPiece(need, source, other) || isRemainder(need, source, other));
+  const piece =
+    company.find((other) => isOtherPiece(need, source, other) || isRemainder(need, source, other)) ??
+    findPiece(job, need, source);
   const rendering = company.find((other) => isOtherRendering(need, source, other));
   const term = isMoneyBySynonym(need, fit) && findTerm(job, need, source);
   const measure = findMeasure(job, need, source);
@@ -27,8 +29,23 @@ export function judgeCompany(job: Job, need: Need, fit: Fit): Finding[] {
 export function findMeasure(job: Job, need: Need, source: Source): Source | undefined {
   if (!isMeasured(natureOfNeed(need))) return undefined;
   return companyOf(job, need, source).find(
-    (other) => (isMeasureOf(need, source, other) || isSignOf(need, other)) && !isWanted(job, other),
+    (other) =>
+      (isMeasureOf(need, source, other) || isModeOf(source, other) || isSignOf(need, other)) && !isWanted(job, other),
   );
+}
+
+/** A new key that may have taken a piece out of the value, and that the contract has no place for: a `last_name`. */
+export function findPiece(job: Job, need: Need, source: Source): Source | undefined {
+  const whole = need.previous?.name.leaf ?? [];
+  const pieces = PIECES.get(whole.at(-1) ?? '');
+  if (pieces === undefined) return undefined;
+  const owner = whole.slice(0, -1);
+  const spellings = pieces.flatMap((piece) => [piece, [...owner, piece].join(' ')]);
+  const isPiece = ({ name }: Source): boolean => spellings.includes(name.leaf.join(' '));
+  const company = companyOf(job, need, source).filter(isPiece);
+  // With both a first and a last name beside it, a `name` is still the whole. A `file_name` never was a person's.
+  if (whole.at(-1) === 'name' && (company.length > 1 || !owner.every((word) => SUBJECTS.has(word)))) return undefined;
+  return company.find((other) => !isWanted(job, other));
 }
 
 /** Something new beside a sum that may have to go into it: a `tax`, a list of `fees`, `shipping`, a `quantity`. */
@@ -38,8 +55,11 @@ function findTerm(job: Job, need: Need, source: Source): Source | undefined {
   );
 }
 
+/** Whether the contract has a place for the key. A `discount` is none for a `discount_type`. */
 function isWanted({ targets }: Job, { name }: Source): boolean {
-  return targets.some((target) => headOf(target.name) === headOf(name));
+  const hasSameEnd = (target: Name): boolean =>
+    !isForm(name.leaf.at(-1) ?? '') || target.leaf.at(-1) === name.leaf.at(-1);
+  return targets.some((target) => headOf(target.name) === headOf(name) && hasSameEnd(target.name));
 }
 
 /** Whether a sibling of the old source vanished too, for a key that differs from them as this one does from it. */
@@ -116,6 +136,16 @@ function isMeasureOf({ target, previous }: Need, { name }: Source, other: Source
   const hasOwnObject =
     name.leaf.includes('value') || name.leaf.every((word) => isForm(word) || name.context[0]?.includes(word));
   return hasOwnObject || (target.nature !== 'money' && (previous !== undefined || unitsOf(target.name).length > 0));
+}
+
+/** `discount_type` beside `discount_value` may say "percent", and `interval_period` beside `interval_count` "month". */
+function isModeOf({ name }: Source, other: Source): boolean {
+  const isMode = (word: string): boolean => word === 'type' || word === 'period';
+  const subject = other.name.leaf.filter((word) => !isMode(word));
+  if (!isMode(other.name.leaf.at(-1) ?? '') || !['value', 'count'].includes(name.leaf.at(-1) ?? '')) return false;
+  return subject.length > 0
+    ? subject.join() === name.leaf.slice(0, -1).join()
+    : name.leaf.at(-1) === 'value' && name.leaf.length > 1;
 }
 
 /** A sum that gains a `direction` or a `credit_debit_indicator` has likely lost its own sign. */

@@ -1,6 +1,6 @@
 import { redactPath } from '../../json/keys.js';
 import type { Field } from '../../mapping/fields.js';
-import { findMeasure } from '../judge/company.js';
+import { findMeasure, findPiece } from '../judge/company.js';
 import { shown } from '../judge/finding.js';
 import { conversionObjection } from '../judge/objections.js';
 import { type Draft, NOTHING } from '../match/draft.js';
@@ -46,15 +46,15 @@ function objectionsToKeeping(job: Job, need: Need, change: Link['change']): stri
   const { state, previous } = need;
   if (previous === undefined) return [];
   const target = redactPath(need.target.path);
-  // A sender that only adds keys seldom changes a number, but with money seldom is too often.
-  const mayHaveChanged = state === 'present' && (natureOfNeed(need) === 'money' || hasLostKeys(job, previous.holder));
-  const source = mayHaveChanged && sourcesOf(job.record).byPath.get(previous.path);
-  const measure = source && findMeasure(job, need, source);
+  const source = state === 'present' && sourcesOf(job.record).byPath.get(previous.path);
+  // A sender that only adds keys seldom changes a unit, but with money seldom is too often.
+  const mayHaveNewUnit = source && (natureOfNeed(need) === 'money' || hasLostKeys(job, previous.holder));
+  const newcomer = (mayHaveNewUnit && findMeasure(job, need, source)) || (source && findPiece(job, need, source));
   return [
     change === 'moved' && conversionObjection(need),
     change === 'dropped' &&
       previous.now.outcome === 'found' &&
       `The source of ${target} now holds something that it cannot take.`,
-    measure && `${shown(measure)} has appeared beside the source of ${target}, and may change how to read it.`,
+    newcomer && `${shown(newcomer)} has appeared beside the source of ${target}, and may change how to read it.`,
   ].filter((objection) => typeof objection === 'string');
 }

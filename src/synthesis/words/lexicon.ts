@@ -51,6 +51,10 @@ export const PAST = setOf(lexicon.past);
 export const USUAL = setOf(lexicon.usual);
 /** Words that name a piece of a value that was split: `phone_prefix`, `street_number`. */
 export const PARTS = setOf(lexicon.parts);
+/** For the last word of a whole, the endings of keys that take a piece out of it: `house_number`, out of a `street`. */
+export const PIECES: ReadonlyMap<string, readonly string[]> = new Map(
+  lexicon.splits.flatMap(({ whole, pieces }) => list(whole).map((word) => [word, list(pieces)] as const)),
+);
 /** Words that tell two renderings of one value apart. */
 export const RENDERINGS = setOf(lexicon.renderings);
 /** Keys that say how to read the number beside them: `unit`, `exponent`. */

@@ -33,3 +33,21 @@ test.each([
 ])('delivers %s', async (_, keys) => {
   expect(await resultAfter(keys)).toMatchObject({ status: 'translated', output: { amount: 40.5 } });
 });
+
+test.each([
+  ['held', { name: 'Ann Lee' }, { name: 'Bo', last_name: 'Yu' }],
+  ['translated', { name: 'Ann Lee' }, { name: 'Bo Yu', first_name: 'Bo', last_name: 'Yu' }],
+  ['held', { street: '1 Main St' }, { street_name: 'Main St', house_number: '2' }],
+  ['held', { phone: '15550001111' }, { Phone: '5550002222', DialCode: '1' }],
+  ['held', { discount: 5.5 }, { discount: { value: 10.5, type: 'percent' } }],
+  ['held', { interval: 30 }, { interval_count: 1, interval_period: 'month' }],
+  ['translated', { recipient: 'ann@example.com' }, { recipient_email: 'bo@example.com' }],
+  ['held', { recipient: 'Ann Lee' }, { recipient_email: 'bo@example.com' }],
+  ['translated', { timestamp: 1760000000 }, { occurred_at: 1760000100 }],
+])('is %s when %j becomes %j', async (status, before, after) => {
+  const [[key, value]] = Object.entries(before);
+  const schema = { type: 'object', required: [key], properties: { [key]: { type: typeof value } } };
+  const engine = await createEngine({ contracts: [{ id: 'things.v1', schema }] });
+  await engine.process('things.v1', sampleOf({ body: before }));
+  expect((await engine.process('things.v1', sampleOf({ body: after }))).status).toBe(status);
+});
