@@ -5,6 +5,12 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+if (!process.env.BILLING_SECRET) fail('BILLING_SECRET is not set. Run: node --env-file=.env service.mjs');
 const key = Buffer.from(process.env.BILLING_SECRET.replace('whsec_', ''), 'base64');
 const url = new URL(process.env.BILLING_URL ?? 'http://127.0.0.1:9000/hooks');
 
@@ -20,4 +26,8 @@ createServer(async (request, response) => {
   const signed = isSigned(request.headers, body);
   console.log(signed ? `${request.headers['webhook-id']} ${body}` : 'Refused a request with a wrong signature.');
   response.writeHead(signed ? 204 : 401).end();
-}).listen(url.port, url.hostname, () => console.log(`The service is listening on ${url}`));
+})
+  .on('error', ({ code }) =>
+    fail(`Cannot listen on ${url.host} (${code}). Put another BILLING_URL in .env, and restart the gateway.`),
+  )
+  .listen(url.port, url.hostname, () => console.log(`The service is listening on ${url}`));
