@@ -28,7 +28,7 @@ test('while SQLite cannot grow, senders get 503, and all that was acknowledged i
 });
 
 describe.skipIf(!server)('on PostgreSQL', () => {
-  test('while it is down, senders get 503, and the node comes back with it', async () => {
+  test('while it is down, senders and the administrator get 503, and the node comes back with it', async () => {
     const postgres = await startPostgres();
     onTestFinished(() => postgres.remove());
     const gateway = await startGateway({ env: { DATABASE_URL: postgres.url } });
@@ -37,7 +37,12 @@ describe.skipIf(!server)('on PostgreSQL', () => {
 
     postgres.crash();
     expect(await gateway.send(during)).toMatchObject(UNAVAILABLE);
-    expect(await gateway.api('/readyz')).toMatchObject(UNAVAILABLE);
+    for (const path of ['/readyz', '/api/rules', '/api/messages', '/api/overview', '/api/events', '/api/keys']) {
+      const answer = await gateway.api(path);
+      expect(answer, path).toMatchObject(UNAVAILABLE);
+      expect(answer.headers.get('retry-after')).toBe('5');
+    }
+    expect(await gateway.api('/api/messages/replay', { source: 'shop' })).toMatchObject(UNAVAILABLE);
     expect((await gateway.api('/healthz')).status).toBe(200);
     expect((await gateway.api('/metrics')).text).toContain('driftgate_store_up 0');
 

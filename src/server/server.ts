@@ -10,7 +10,7 @@ import { AdminAuth } from './http/admin-auth.js';
 import { type App, createApp } from './http/app.js';
 import { journeyRoutes } from './journeys/routes.js';
 import { consoleRoutes } from './routes/console.js';
-import { healthRoutes } from './routes/health.js';
+import { healthRoutes, outageOf } from './routes/health.js';
 import { createReceivers, intakeRoutes } from './routes/intake.js';
 import { metricsRoute } from './routes/metrics.js';
 import { describeRoutes } from './routes/openapi.js';
@@ -54,7 +54,12 @@ async function start(config: Config, { logTo }: ServerOptions, shutdown: Shutdow
     { level: config.logLevel, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     logTo,
   );
-  const app = createApp({ log, trustedProxyCount: Number(config.env.TRUSTED_PROXY_COUNT) || 0 });
+  const app = createApp({
+    log,
+    trustedProxyCount: Number(config.env.TRUSTED_PROXY_COUNT) || 0,
+    // Under /v1, the journey protocol says how a failure of the store is answered.
+    explain: async ({ url }) => (url.startsWith('/api/') ? outageOf(services.database) : undefined),
+  });
   const ownUrl = (): string => localUrl({ host: config.listen.host, port: (app.server.address() as AddressInfo).port });
   const services = await openServices({
     config,

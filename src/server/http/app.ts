@@ -28,13 +28,15 @@ export interface AppOptions {
   readonly log?: FastifyBaseLogger;
   /** How many proxies in front may name the client's address. */
   readonly trustedProxyCount?: number;
+  /** Asked about a failure that nothing foresaw. It may give the refusal that explains it. */
+  explain?(request: FastifyRequest): Promise<Refusal | undefined>;
 }
 
 const REQUEST_TIMEOUT_MS = 120_000;
 const RETRY_AFTER_SECONDS = '5';
 
 /** A server without routes: it gives every route the same parsing, validation and error body. */
-export function createApp({ log, trustedProxyCount = 0 }: AppOptions = {}): App {
+export function createApp({ log, trustedProxyCount = 0, explain }: AppOptions = {}): App {
   const app = Fastify({
     loggerInstance: log,
     logController: new LogController({ disableRequestLogging: true }),
@@ -46,28 +48,31 @@ export function createApp({ log, trustedProxyCount = 0 }: AppOptions = {}): App 
     // `__proto__` and `constructor` are ordinary keys: nothing here merges a body into another object.
     onProtoPoisoning: 'ignore',
     onConstructorPoisoning: 'ignore',
-    frameworkErrors: refuse,
+    frameworkErrors: (thrown, request, reply) => refuse(toRefused(thrown, request), request, reply),
   }).withTypeProvider<ZodTypeProvider>();
 
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas only document: a zod parse of the answer would drop `__proto__` keys, and refuse big integers.
   app.setSerializerCompiler(() => (data) => stringify(data as Json));
   app.setReplySerializer((data) => stringify(data as Json));
-  app.setErrorHandler(refuse);
+  app.setErrorHandler<FastifyError>(async (thrown, request, reply) => {
+    const error = toRefused(thrown, request);
+    const explained = error.code === 'internal_error' ? await explain?.(request) : undefined;
+    return refuse(explained ?? error, request, reply);
+  });
   app.setNotFoundHandler(() => {
     throw new Refusal(404, 'not_found', 'There is no such route. GET /api/openapi.json lists the routes.');
   });
   return app;
 }
 
-function refuse(thrown: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
-  const error = thrown instanceof DriftgateError ? thrown : fromFramework(thrown, request);
+function refuse(error: DriftgateError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
   const status = statusOf(error);
   const { code, message, details } = error;
   const entry = { method: request.method, route: request.routeOptions.url, status, code };
   if (status >= 500) request.log.error({ ...entry, cause: describeError(error.cause ?? error) }, 'request failed');
   else request.log.info(entry, 'request refused');
-  reply
+  return reply
     .code(status)
     .headers({
       ...(status === 503 && { 'retry-after': RETRY_AFTER_SECONDS }),
@@ -77,7 +82,8 @@ function refuse(thrown: FastifyError, request: FastifyRequest, reply: FastifyRep
     .send({ error: { code, message, requestId: request.id, ...(details.length > 0 && { details }) } });
 }
 
-function fromFramework(error: FastifyError, request: FastifyRequest): Refusal {
+function toRefused(error: FastifyError, request: FastifyRequest): DriftgateError {
+  if (error instanceof DriftgateError) return error;
   if (error.validation) {
     const details = error.validation.map(({ instancePath, message = 'is not valid' }) => ({
       path: instancePath.slice(1).replaceAll('/', '.'),
