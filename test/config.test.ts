@@ -69,6 +69,15 @@ test.each([
   expect(JSON.stringify(error.details)).not.toContain('hush');
 });
 
+test.each([
+  ['soruces: {}', /known key.* sources/],
+  ['listen: { prot: 1 }', /known key.* host, port/],
+  ['listen:\n  port: 1\n host: a', /indentation/],
+  [`listen: { port: \${PORT} }`, /put quotes/],
+])('tells the fix for %j', (text, fix) => {
+  expect(failure(text).details).toMatchObject([{ message: expect.stringMatching(fix) }]);
+});
+
 test('wants `verify: none` written out', () => {
   expect(failure('sources: { shop: { routes: [] } }').details).toEqual([
     { path: 'sources.shop.verify', message: expect.stringContaining('none') },

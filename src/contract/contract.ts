@@ -48,7 +48,10 @@ export function typesOf(schema: Schema): readonly SchemaType[] {
 export function checkContract(document: unknown): Contract {
   if (!isJsonObject(document))
     throw invalid(undefined, [{ path: '', message: 'must be an object with id and schema' }]);
-  if (document.schema === undefined && (document.type !== undefined || document.properties !== undefined)) {
+  if (
+    document.schema === undefined &&
+    (document.type === 'object' || document.type === 'array' || document.properties !== undefined)
+  ) {
     throw invalid(document.id, [{ path: '', message: 'is a bare schema: wrap it as {"id": "NAME", "schema": {...}}' }]);
   }
   const problems = memberProblems(document);

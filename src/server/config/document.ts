@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { parseDocument } from 'yaml';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { decodeText } from '../../formats/text.js';
 import { DriftgateError, type Problem } from '../../json/error.js';
 import { isJsonObject, type Json, type JsonObject } from '../../json/json.js';
@@ -25,15 +25,17 @@ export function readConfigDocument(file: string): JsonObject {
       `There is no ${file}. Run \`driftgate init\`, or name a file with --config.`,
     );
   }
-  const document = parseDocument(decodeText(readFileSync(file)));
+  const text = decodeText(readFileSync(file));
+  const document = parseDocument(text);
   const [error] = document.errors;
   if (error) {
     // The parser's own message quotes the line, which may hold a secret.
     const kind = error.code.toLowerCase().replaceAll('_', ' ');
-    const hint = `Inside { } or [ ], put quotes around '\${NAME}'.`;
-    throw invalidConfig(file, [
-      { path: `line ${error.linePos?.[0].line}`, message: `is not valid YAML (${kind}). ${hint}` },
-    ]);
+    const line = error.linePos?.[0].line ?? 1;
+    const hint = /[{[].*\$\{/.test(text.split('\n')[line - 1] ?? '')
+      ? `Inside { } or [ ], put quotes around '\${NAME}'.`
+      : 'Check the indentation and the quotes, here and on the line above.';
+    throw invalidConfig(file, [{ path: `line ${line}`, message: `is not valid YAML (${kind}). ${hint}` }]);
   }
   const value: unknown = document.toJS() ?? {};
   if (!isJsonObject(value))
@@ -49,7 +51,7 @@ export function parseConfig<Schema extends z.ZodType>(
   schema: Schema,
 ): z.output<Schema> {
   const unset: Problem[] = [];
-  const parsed = schema.safeParse(expand(document, [], env, unset));
+  const parsed = schema.safeParse(expand(document, [], env, unset), { error: listKnownKeys });
   if (unset.length > 0) throw invalidConfig(file, unset);
   if (!parsed.success) throw invalidConfig(file, parsed.error.issues.flatMap(toProblems));
   return parsed.data;
@@ -76,10 +78,15 @@ function expand(value: Json, path: readonly string[], env: Env, unset: Problem[]
   });
 }
 
+function listKnownKeys({ code, inst }: z.core.$ZodRawIssue): string | undefined {
+  if (code !== 'unrecognized_keys' || !(inst instanceof z.ZodObject)) return undefined;
+  return `is not a known key. Here they are ${Object.keys(inst.shape).join(', ')}`;
+}
+
 function toProblems(issue: z.core.$ZodIssue): Problem[] {
   const path = issue.path.join('.');
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => ({ path: path ? `${path}.${key}` : key, message: 'is not a known key' }));
+    return issue.keys.map((key) => ({ path: path ? `${path}.${key}` : key, message: issue.message }));
   }
   if (issue.code === 'invalid_key') return issue.issues.map(({ message }) => ({ path, message }));
   return [{ path, message: issue.message.endsWith('received undefined') ? 'is required' : issue.message }];
