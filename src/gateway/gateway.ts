@@ -3,7 +3,9 @@ import type { Context, Steps } from './context.js';
 import { deliveryTopic, Lane } from './delivery/lane.js';
 import { Files } from './files/files.js';
 import { Intake } from './intake.js';
-import { Messages } from './messages.js';
+import { Inspector } from './messages/inspector.js';
+import { Interventions } from './messages/interventions.js';
+import { Messages } from './messages/messages.js';
 import type { Reports } from './store.js';
 import { TRANSLATE_TOPIC, Translator } from './translator.js';
 
@@ -25,6 +27,8 @@ export class Gateway {
   readonly steps = new EventEmitter<Steps>();
   readonly intake: Intake;
   readonly messages: Messages;
+  readonly inspector: Inspector;
+  readonly interventions: Interventions;
   readonly files: Files;
   readonly reports: Reports;
   readonly #context: Context;
@@ -39,8 +43,10 @@ export class Gateway {
     );
     this.#translator = new Translator(context, this.#lanes);
     this.intake = new Intake(context, this.#translator);
-    this.messages = new Messages(context, () => this.wake());
-    this.files = new Files(context, this.messages);
+    this.messages = new Messages(context);
+    this.inspector = new Inspector(context, this.messages);
+    this.interventions = new Interventions(context, this.messages, this);
+    this.files = new Files(context, this.messages, this.inspector);
     this.reports = context.store.reports;
   }
 
@@ -54,6 +60,11 @@ export class Gateway {
   /** Says that stored messages have become work again. */
   wake(): void {
     this.#translator.wake();
+  }
+
+  /** Says that deliveries which are in hand may have been withdrawn. */
+  recall(): void {
+    for (const lane of this.#lanes.values()) lane.recall();
   }
 
   async destinations(): Promise<DestinationState[]> {

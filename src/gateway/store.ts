@@ -36,8 +36,8 @@ export interface Inbox {
   /** Adds the rows that a file does not have yet. Those that were not translated are replaced, if `again`. */
   addRows(rows: readonly NewRow[], again: boolean): Promise<void>;
   claim(limits: ClaimLimits): Promise<Claim>;
-  /** Makes a message's lease end this long from now, if it still holds. */
-  renew(lease: string, id: string, leaseMs: number): Promise<void>;
+  /** Makes a message's lease end this long from now, if it still holds, and says whether it did. */
+  renew(lease: string, id: string, leaseMs: number): Promise<boolean>;
   /** Gives the ids of the messages that the lease still held, or else the rules' epoch when it is no longer this one. */
   settle(
     lease: string,

@@ -99,14 +99,22 @@ export class Translator {
   async #work(claim: Claim, materials?: Materials): Promise<void> {
     const { sources } = this.#context;
     for (const file of claim.jobs.filter((job) => isFile(sources, job))) {
-      const split: Run = (job, { content }) => this.#splitter.split(job, content);
-      this.#splitter.enqueue(file.id, claim.lease, CLAIM.leaseMs, () =>
-        this.#settle({ ...claim, jobs: [file] }, split),
-      );
+      this.#enqueueFile({ ...claim, jobs: [file] }, file.id);
     }
     const jobs = claim.jobs.filter((job) => !isFile(sources, job));
     const run: Run = (job, material) => translate(this.#context, job, material);
     if (jobs.length > 0) await this.#settle({ ...claim, jobs }, run, materials);
+  }
+
+  #enqueueFile(claim: Claim, id: string): void {
+    const lease = { token: claim.lease, ms: CLAIM.leaseMs };
+    let last: Translation | undefined;
+    const split: Run = async (job, { content }) => {
+      // A change of rules cannot undo a split: the rows are stored, and each meets the rules for itself.
+      if (last?.settlement.status !== 'split') last = await this.#splitter.split(job, content, lease);
+      return last;
+    };
+    this.#splitter.enqueue(id, lease, () => this.#settle(claim, split));
   }
 
   async #settle({ lease, jobs, ...claim }: Claim, run: Run, given?: Materials): Promise<void> {

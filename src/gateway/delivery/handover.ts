@@ -7,13 +7,17 @@ export class Handover {
   /** By delivery id. */
   readonly leases = new Map<string, Lease>();
   readonly #lanes: ReadonlyMap<string, Lane>;
+  #hasReplay = false;
 
   constructor(lanes: ReadonlyMap<string, Lane>, translations: readonly Translation[]) {
     this.#lanes = lanes;
     const offers = new Map<string, ReturnType<Lane['offer']> | undefined>();
     for (const { job, settlement } of translations) {
       // A replay may bring back a delivery, whose attempts only the store knows.
-      if (job.replays > 0) continue;
+      if (job.replays > 0) {
+        this.#hasReplay = true;
+        continue;
+      }
       for (const { id, destination, parcel } of settlement.deliveries ?? []) {
         const offer = offers.get(destination) ?? lanes.get(destination)?.offer();
         offers.set(destination, offer);
@@ -25,6 +29,8 @@ export class Handover {
   }
 
   complete(committed: readonly Translation[]): void {
+    // A replay withdraws or renews earlier deliveries, and a lane may have one of those in hand.
+    if (this.#hasReplay) for (const lane of this.#lanes.values()) lane.recall();
     for (const { job, settlement } of committed) {
       for (const { id, destination, parcel } of settlement.deliveries ?? []) {
         const lane = this.#lanes.get(destination);

@@ -31,7 +31,7 @@ export class Lane {
   readonly #lease: Lease;
   readonly #health = new Health();
   readonly #settles = new Batcher((results: DeliveryResult[]) => this.#settle(results), MAX_UNSETTLED);
-  /** Sent and not yet settled. */
+  /** Sent and not yet settled, or on its way back to the store. */
   readonly #work = new Set<Promise<void>>();
   /** Whether more may be due than the last claim had room for. */
   #crowded = false;
@@ -71,6 +71,11 @@ export class Lane {
   take(job: DeliveryJob): void {
     this.#slots.add([job]);
     if (!this.down) this.#dispatch();
+  }
+
+  /** Gives back what waits for a slot, so that only what the store still wants is claimed again. */
+  recall(): void {
+    this.#track(this.#giveBack().then(() => this.wake()));
   }
 
   /** Waits for the requests in flight, at most for the grace. Those that it cuts off are due again at once. */
@@ -121,12 +126,12 @@ export class Lane {
   }
 
   #dispatch(): void {
-    for (let job = this.#slots.next(); job; job = this.#slots.next()) {
-      const work = this.#deliver(job)
-        .catch((error) => this.#storeFailed(error))
-        .finally(() => this.#work.delete(work));
-      this.#work.add(work);
-    }
+    for (let job = this.#slots.next(); job; job = this.#slots.next()) this.#track(this.#deliver(job));
+  }
+
+  #track(started: Promise<void>): void {
+    const work = started.catch((error) => this.#storeFailed(error)).finally(() => this.#work.delete(work));
+    this.#work.add(work);
   }
 
   async #deliver(job: DeliveryJob): Promise<void> {

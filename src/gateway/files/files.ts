@@ -3,7 +3,8 @@ import { DriftgateError, describeError, type Problem } from '../../json/error.js
 import type { Context } from '../context.js';
 import { placeOfRow } from '../ids.js';
 import { type Message, OUTCOMES, type Outcome } from '../message.js';
-import type { Messages } from '../messages.js';
+import type { Inspector } from '../messages/inspector.js';
+import type { Messages } from '../messages/messages.js';
 import { isFile } from '../route.js';
 import type { MessageFilter } from '../store.js';
 import { Batcher } from '../work/batcher.js';
@@ -26,11 +27,13 @@ export interface RefusedRow extends Pick<Row, 'line' | 'cells'> {
 export class Files {
   readonly #context: Context;
   readonly #messages: Messages;
+  readonly #inspector: Inspector;
   readonly #touched = new Batcher((ids: string[]) => this.#announceFinished(new Set(ids)), Infinity);
 
-  constructor(context: Context, messages: Messages) {
+  constructor(context: Context, messages: Messages, inspector: Inspector) {
     this.#context = context;
     this.#messages = messages;
+    this.#inspector = inspector;
     context.steps.on('translated', ({ job, settlement }) => {
       const file = isFile(context.sources, job) ? job.id : placeOfRow(job.id)?.file;
       if (file && settlement.retryAfterMs === undefined) void this.#touched.add(file);
@@ -49,7 +52,7 @@ export class Files {
     if (file.status === 'split') return this.#quarantinedRows(file.id);
     if (!isFile(this.#context.sources, file))
       throw new DriftgateError('file_not_found', 'This message is no file of rows.');
-    const { rows, errorsOf } = await this.#messages.examine(file, await this.#messages.content(file.id));
+    const { rows, errorsOf } = await this.#inspector.examine(file, await this.#messages.content(file.id));
     return rows.map((row) => ({ ...row, errors: errorsOf(row) })).filter(({ errors }) => errors.length > 0);
   }
 

@@ -9,7 +9,7 @@ import {
   OUTCOMES,
   outcomeOf,
 } from '../../gateway/message.js';
-import type { MessageDetail, Rehearsal } from '../../gateway/messages.js';
+import type { MessageDetail, Rehearsal } from '../../gateway/messages/inspector.js';
 import type { Json } from '../../json/json.js';
 import type { Field } from '../../mapping/fields.js';
 import { maskSecrets } from './masking.js';

@@ -33,15 +33,15 @@ const params = z.object({ id: word });
 const counted = z.object({ count: z.int() });
 const replayed = counted.extend({ items: z.array(rehearsalSchema).optional(), nextCursor: z.string().nullish() });
 
-export function messageRoutes(api: App, { gateway: { messages }, publish }: Services): void {
+export function messageRoutes(api: App, { gateway: { messages, inspector, interventions }, publish }: Services): void {
   async function replay(
     query: MessageFilter & { dryRun: boolean; limit: number; cursor?: string },
     actor: string,
   ): Promise<object> {
     const { dryRun, limit, cursor, ...chosen } = query;
     requireCriterion(chosen);
-    if (!dryRun) return { data: { count: await messages.replay(chosen, actor) } };
-    const { count, items, nextCursor } = await messages.rehearse({ ...chosen, limit, cursor });
+    if (!dryRun) return { data: { count: await interventions.replay(chosen, actor) } };
+    const { count, items, nextCursor } = await inspector.rehearse({ ...chosen, limit, cursor });
     return { data: { count, items: items.map(viewRehearsal), nextCursor } };
   }
 
@@ -75,14 +75,14 @@ export function messageRoutes(api: App, { gateway: { messages }, publish }: Serv
   api.get(
     '/messages/:id',
     { schema: { summary: 'Show a message, with secret-named values masked', params, response: answers(detailSchema) } },
-    async ({ params }) => ({ data: viewDetail(await messages.detail(params.id), false) }),
+    async ({ params }) => ({ data: viewDetail(await inspector.detail(params.id), false) }),
   );
 
   api.post(
     '/messages/:id/reveal',
     { schema: { summary: 'Show a message unmasked. This is audited', params, response: answers(detailSchema) } },
     async ({ params, actor }) => {
-      const detail = await messages.detail(params.id);
+      const detail = await inspector.detail(params.id);
       await publish('dev.driftgate.messages.revealed', detail.contract ?? detail.source, {
         messages: [detail.id],
         actor,
@@ -131,7 +131,7 @@ export function messageRoutes(api: App, { gateway: { messages }, publish }: Serv
     },
     async ({ body: { reason, ...chosen }, actor }) => {
       requireCriterion(chosen);
-      return { data: { count: await messages.discard(chosen, reason, actor) } };
+      return { data: { count: await interventions.discard(chosen, reason, actor) } };
     },
   );
 
@@ -147,7 +147,7 @@ export function messageRoutes(api: App, { gateway: { messages }, publish }: Serv
     },
     async ({ params, body, actor }) => {
       const { id } = await messages.find(params.id);
-      return { data: { count: await messages.discard({ ids: [id] }, body.reason, actor) } };
+      return { data: { count: await interventions.discard({ ids: [id] }, body.reason, actor) } };
     },
   );
 }

@@ -66,7 +66,7 @@ async function tryMessage(
   { contract, scope = message.scope, fields, inferredCasts }: PreviewRequest & { fields?: readonly Field[] },
 ): Promise<PreviewItemView> {
   const { id } = message;
-  const sample = await gateway.messages.sample(id);
+  const sample = await gateway.inspector.sample(id);
   let payload: Json;
   let result: Result;
   try {

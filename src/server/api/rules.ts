@@ -177,6 +177,6 @@ async function add(services: Services, body: z.output<typeof newRule>, actor: st
   if (!known?.scope && !scopes.has(scope ?? '') && engine.contracts.some(({ id }) => id === contract)) {
     throw new Refusal(400, 'invalid_scope', `Name the scope of a route: ${[...scopes].join(', ')}.`);
   }
-  const sample = message ? await gateway.messages.sample(message.id) : body.sample;
+  const sample = message ? await gateway.inspector.sample(message.id) : body.sample;
   return engine.addRule(contract, { ...body, scope, sample, shape: body.shape && checkShape(body.shape).shape, actor });
 }

@@ -29,7 +29,7 @@ export function createInbox(database: Database<Tables>, keyring: Keyring): Inbox
 
     async renew(lease, id, leaseMs) {
       const update = database.sql.updateTable('messages').set({ due_at: sql`${database.now} + ${leaseMs}` });
-      await update.where('id', '=', id).where('lease', '=', lease).execute();
+      return (await update.where('id', '=', id).where('lease', '=', lease).returning('id').execute()).length > 0;
     },
   };
 }

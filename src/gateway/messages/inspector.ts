@@ -1,17 +1,19 @@
-import type { Sample } from '../engine/result.js';
-import { rowSample } from '../engine/rows.js';
-import { DriftgateError, describeError } from '../json/error.js';
-import type { Json, JsonObject } from '../json/json.js';
-import type { Page, Paging } from '../json/page.js';
-import type { Field } from '../mapping/fields.js';
-import type { Context, Translation } from './context.js';
-import { type Examination, examine } from './files/examine.js';
-import { rowOfContent } from './files/row-content.js';
-import type { Attempt, Content, Delivery, JourneyLink, Message, Parcel, Verdict } from './message.js';
-import { RULE_HEADER, SUPERSEDES_HEADER } from './parcel.js';
-import { isFile, sourceOf } from './route.js';
-import type { MessageFilter } from './store.js';
-import { journeyOf, readStored, translate } from './translate.js';
+import type { Sample } from '../../engine/result.js';
+import { rowSample } from '../../engine/rows.js';
+import { DriftgateError, describeError } from '../../json/error.js';
+import type { Json } from '../../json/json.js';
+import type { Page, Paging } from '../../json/page.js';
+import type { Field } from '../../mapping/fields.js';
+import type { Context, Translation } from '../context.js';
+import { type Examination, examine } from '../files/examine.js';
+import { rowOfContent } from '../files/row-content.js';
+import type { Attempt, Content, Delivery, JourneyLink, Message, Parcel, Verdict } from '../message.js';
+import { RULE_HEADER, SUPERSEDES_HEADER } from '../parcel.js';
+import { isFile, sourceOf } from '../route.js';
+import type { MessageFilter } from '../store.js';
+import { journeyOf, readStored, translate } from '../translate.js';
+import { replayable } from './interventions.js';
+import type { Messages } from './messages.js';
 
 export interface MessageDetail extends Message {
   /** The payload as rules see it, or a file's first rows. Missing when today's settings cannot read it. */
@@ -39,44 +41,21 @@ export interface Rehearsal {
   readonly fields: readonly Field[];
 }
 
-/** What a person can see of stored messages, and do to them. */
-export class Messages {
+/** Shows what is in a stored message, and what today's routes and rules would make of it. It changes nothing. */
+export class Inspector {
   readonly #context: Context;
-  readonly #onWork: () => void;
+  readonly #messages: Messages;
 
-  constructor(context: Context, onWork: () => void) {
+  constructor(context: Context, messages: Messages) {
     this.#context = context;
-    this.#onWork = onWork;
-  }
-
-  list(query: MessageFilter & Paging): Promise<Page<Message>> {
-    return this.#context.store.archive.list(query);
-  }
-
-  count(filter: MessageFilter): Promise<number> {
-    return this.#context.store.archive.count(filter);
-  }
-
-  /** How many messages each rule's activation would release. */
-  async waitingByRule(): Promise<Map<string, number>> {
-    const counts = new Map<string, number>();
-    for (const { rule, status, count } of await this.#context.store.reports.waiting()) {
-      if (rule !== null && status !== 'received') counts.set(rule, (counts.get(rule) ?? 0) + count);
-    }
-    return counts;
-  }
-
-  async find(id: string): Promise<Message> {
-    const [message] = (await this.list({ ids: [id], limit: 1 })).items;
-    if (!message) throw notFound();
-    return message;
+    this.#messages = messages;
   }
 
   /** A message as the engine sees it. For a file, that is the row that its header is resolved with. */
   async sample(id: string): Promise<Sample> {
     const { sources } = this.#context;
-    const message = await this.find(id);
-    const content = await this.content(id);
+    const message = await this.#messages.find(id);
+    const content = await this.#messages.content(id);
     const table = sources.get(message.source)?.table;
     const row = isFile(sources, message) ? (await this.examine(message, content)).sample : rowOfContent(id, content);
     return row ? rowSample(row, table) : { body: content.body, mediaType: content.envelope.mediaType, table };
@@ -84,8 +63,8 @@ export class Messages {
 
   async detail(id: string): Promise<MessageDetail> {
     const { store, sources } = this.#context;
-    const message = await this.find(id);
-    const content = await this.content(id);
+    const message = await this.#messages.find(id);
+    const content = await this.#messages.content(id);
     const parcels = await store.archive.parcels(id);
     const source = sources.get(message.source);
     const journey = journeyOf(this.#context, message, message.envelope);
@@ -112,23 +91,11 @@ export class Messages {
     };
   }
 
-  /** Sends messages through today's routes and rules again. Discarded ones go only when named by id or status. */
-  async replay(filter: MessageFilter, actor: string): Promise<number> {
-    const count = await this.#context.store.archive.replay(replayable(filter));
-    this.#onWork();
-    await this.#context.audit('messages.replayed', await this.#subjectOf(filter), {
-      filter: { ...filter } as JsonObject,
-      count,
-      actor,
-    });
-    return count;
-  }
-
   async rehearse(query: MessageFilter & Paging): Promise<Page<Rehearsal> & { count: number }> {
-    const page = await this.list({ ...query, ...replayable(query) });
+    const page = await this.#messages.list({ ...query, ...replayable(query) });
     const items: Rehearsal[] = [];
     for (const message of page.items) {
-      const preview = await this.#preview(message, await this.content(message.id));
+      const preview = await this.#preview(message, await this.#messages.content(message.id));
       const { settlement, output } = preview;
       const { deliveries = [] } = settlement;
       const last = (await this.#context.store.archive.parcels(message.id)).at(-1);
@@ -146,47 +113,18 @@ export class Messages {
         changed: deliveries.some(({ id }) => !message.deliveries.some((earlier) => earlier.id === id)),
       });
     }
-    return { count: await this.count(replayable(query)), items, nextCursor: page.nextCursor };
+    return { count: await this.#messages.count(replayable(query)), items, nextCursor: page.nextCursor };
   }
 
-  /** Gives up on messages that are not yet delivered. They stay until retention removes them, and can be replayed. */
-  async discard(filter: MessageFilter, reason: string, actor: string): Promise<number> {
-    const count = await this.#context.store.archive.discard(filter, reason, (ids) => this.#traceDiscards(ids));
-    await this.#context.audit('messages.discarded', await this.#subjectOf(filter), {
-      filter: { ...filter } as JsonObject,
-      count,
-      actor,
-    });
-    return count;
+  /** What would become of a file now. */
+  examine(file: Message, content: Content): Promise<Examination> {
+    return examine(this.#context, sourceOf(this.#context.sources, file.source), file, content, 'preview');
   }
 
   async #fieldsOf(sent: Parcel | undefined, preview: Preview | undefined): Promise<Field[]> {
     const id = sent?.headers[RULE_HEADER];
     const rule = id === undefined ? undefined : await this.#context.engine.getRule(id);
     return [...(rule?.fields ?? []), ...(preview?.fields ?? [])];
-  }
-
-  async #traceDiscards(ids: string[]): Promise<void> {
-    for (const message of (await this.list({ ids, limit: ids.length })).items) {
-      const journey = journeyOf(this.#context, message, message.envelope);
-      if (journey) this.#context.steps.emit('discarded', message, journey);
-    }
-  }
-
-  async #subjectOf({ ids, contract, source }: MessageFilter): Promise<string> {
-    const [first] = ids ? (await this.list({ ids, limit: 1 })).items : [];
-    return contract ?? first?.contract ?? source ?? first?.source ?? 'messages';
-  }
-
-  async content(id: string): Promise<Content> {
-    const open = (await this.#context.store.archive.contents([id])).get(id);
-    if (!open) throw notFound();
-    return open();
-  }
-
-  /** What would become of a file now. */
-  examine(file: Message, content: Content): Promise<Examination> {
-    return examine(this.#context, sourceOf(this.#context.sources, file.source), file, content, 'preview');
   }
 
   async #preview(message: Message, content: Content): Promise<Preview> {
@@ -204,10 +142,6 @@ export class Messages {
   }
 }
 
-function replayable(filter: MessageFilter): MessageFilter {
-  return filter.ids || filter.status ? filter : { ...filter, except: 'discarded' };
-}
-
 function outputOf(parcel: Parcel | undefined): Json | undefined {
   if (parcel?.contract === undefined) return undefined;
   return readable(() =>
@@ -222,8 +156,4 @@ function readable(read: () => Json): Json | undefined {
     if (error instanceof DriftgateError) return undefined;
     throw error;
   }
-}
-
-function notFound(): DriftgateError {
-  return new DriftgateError('message_not_found', 'No message has this id. Retention may have removed it.');
 }
