@@ -7,7 +7,7 @@ import type { Database } from '../database/database.js';
 import { DELIVERED, matching } from './filter.js';
 import type { Tables } from './schema.js';
 import { openJson, openParcel } from './sealing.js';
-import { AT_ONCE, idsOf } from './work.js';
+import { AT_ONCE, idsOf, WHEN_IDLE } from './work.js';
 
 const ROWS_PER_COMMIT = 1000;
 const DELIVERY_COLUMNS = ['id', 'message_id', 'destination', 'status', 'attempts', 'due_at', 'lease'] as const;
@@ -224,5 +224,6 @@ async function remove(db: Kysely<Tables>, ids: string[]): Promise<void> {
 
 function toDelivery(row: Pick<Selectable<Tables['deliveries']>, (typeof DELIVERY_COLUMNS)[number]>): Delivery {
   const { id, message_id: messageId, destination, status, attempts, due_at: dueAt, lease } = row;
-  return { id, messageId, destination, status, attempts, nextAttemptAt: dueAt && !lease ? dueAt : undefined };
+  const nextAttemptAt = dueAt !== null && dueAt > WHEN_IDLE && !lease ? dueAt : undefined;
+  return { id, messageId, destination, status, attempts, nextAttemptAt };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describeEachDatabase } from '../../../test/support/databases.js';
-import { newId } from '../../gateway/ids.js';
+import { newId, rowId } from '../../gateway/ids.js';
 import { createKeyring } from '../../keyring/keyring.js';
 import { prepareDatabase } from '../database/encryption.js';
 import { raiseEpoch } from '../rules/epoch.js';
@@ -132,6 +132,25 @@ describeEachDatabase((create, kind) => {
     expect(rest).toMatchObject([{ id: soon.id, failures: 1 }, { failures: 0 }]);
     expect(probe.id > rest[1].id).toBe(true);
     expect(await reports.backlogs()).toMatchObject([{ destination: 'app', status: 'pending', count: 4 }]);
+  });
+
+  test("a webhook's delivery is claimed before those of a file's rows, which are due all the same", async () => {
+    const { inbox, outbox, archive } = await open();
+    const file = newId('msg');
+    const rows = messages(2).map((row, index) => ({ ...row, id: rowId(file, index + 2) }));
+    const webhook = message('later');
+    await inbox.addRows(rows, false);
+    await inbox.accept([webhook]);
+    const { lease, epoch, jobs } = await inbox.claim(LONG);
+    await inbox.settle(lease, epoch, jobs.map(translated));
+    expect((await archive.parcels(rows[0].id))[0].nextAttemptAt).toBeUndefined();
+
+    const next = async (order) => (await outbox.claim('app', { ...LONG, count: 1 }, order))[0].messageId;
+    expect([await next('oldest'), await next('newest'), await next('oldest')]).toEqual([
+      webhook.id,
+      rows[1].id,
+      rows[0].id,
+    ]);
   });
 
   test('pruning takes a delivered message with all its rows, and leaves the others', async () => {

@@ -6,7 +6,7 @@ import type { Database } from '../database/database.js';
 import { forEachRow } from '../database/steps.js';
 import type { Tables } from './schema.js';
 import { openParcel } from './sealing.js';
-import { AT_ONCE, claimRows } from './work.js';
+import { AT_ONCE, claimRows, WHEN_IDLE } from './work.js';
 
 type ClaimedRow = Omit<DeliveryJob, 'lease' | 'open'> & { parcel: Uint8Array };
 
@@ -51,7 +51,7 @@ export function createOutbox(database: Database<Tables>, keyring: Keyring): Outb
     async claim(destination, limits, order) {
       const lease = newId('lease');
       // The newest is the last that nobody has tried: a retry that is due would otherwise stand before it.
-      const where = sql`and destination = ${destination} ${order === 'newest' ? sql`and due_at = ${AT_ONCE}` : sql``}`;
+      const where = sql`and destination = ${destination} ${order === 'newest' ? sql`and due_at <= ${WHEN_IDLE}` : sql``}`;
       const rows = await claimRows<ClaimedRow>(database, {
         table: 'deliveries',
         lease,

@@ -6,7 +6,7 @@ import { forEachRow, stepOf } from '../database/steps.js';
 import { EPOCH, HOLD_EPOCH, READ_EPOCH } from '../rules/epoch.js';
 import type { Tables } from './schema.js';
 import { sealJson, sealParcel } from './sealing.js';
-import { dueAt, idsOf } from './work.js';
+import { dueAt, idsOf, turnOf } from './work.js';
 
 /** What a translation was made under. */
 const FENCE = { messageId: 'text', lease: 'text', epoch: 'bigint' } as const;
@@ -47,7 +47,7 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
     (row, from) => sql`
       insert into deliveries (id, message_id, destination, status, created_at, size, due_at, lease, parcel)
       select ${row.id}, ${row.messageId}, ${row.destination}, 'pending', ${now}, ${row.size},
-        ${dueAt(database, row.leaseMs)}, ${row.ownLease}, ${row.parcel}
+        ${dueAt(database, row.leaseMs, turnOf(row.messageId))}, ${row.ownLease}, ${row.parcel}
       ${from} where exists (select 1 from messages where ${holds(row)})
       on conflict (id) do update set
         status = 'pending', due_at = excluded.due_at, lease = null, failures = 0, parcel = excluded.parcel`,

@@ -42,9 +42,18 @@ export async function claimRows<Row extends { id: string }>(
   return (rows as Row[]).sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** When a new row is due: at the end of its lease, or without one at once. */
-export function dueAt({ now }: Database<Tables>, leaseMs: RawBuilder<unknown>): RawBuilder<unknown> {
-  return sql`coalesce(${now} + ${leaseMs}, ${sql.lit(AT_ONCE)})`;
+/** When a new row is due: at the end of its lease, or without one as `otherwise` says. */
+export function dueAt(
+  { now }: Database<Tables>,
+  leaseMs: RawBuilder<unknown>,
+  otherwise: RawBuilder<unknown> = sql.lit(AT_ONCE),
+): RawBuilder<unknown> {
+  return sql`coalesce(${now} + ${leaseMs}, ${otherwise})`;
+}
+
+/** When the new work of a message is due. Only the id of a file's row has a dash. */
+export function turnOf(messageId: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`case when ${messageId} like '%-%' then ${sql.lit(WHEN_IDLE)} else ${sql.lit(AT_ONCE)} end`;
 }
 
 export function idsOf(rows: readonly { readonly id: string }[]): string[] {
