@@ -7,12 +7,12 @@ import { allTargets, type Target, targetsOf } from '../../synthesis/paths/target
 import type { Link } from '../../synthesis/proposal.js';
 import { SIGNED_WORDS } from '../../synthesis/words/lexicon.js';
 import { nameOf, signatureOf } from '../../synthesis/words/name.js';
-import { natureOf } from '../../synthesis/words/nature.js';
+import { isMeasured, natureOf, unitsOf } from '../../synthesis/words/nature.js';
 import type { Kind, ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
 import { minorUnitsDoubt } from './minor-units.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
-import { type Sort, surpriseOf } from './surprise.js';
+import { type Sort, surpriseOf, unitSurprise } from './surprise.js';
 
 /** Names whose values have no one look, from country to country or from carrier to carrier. */
 const FREEFORM_WORDS = ['postcode', 'sku', 'track', 'street', 'address', 'city', 'province'];
@@ -41,8 +41,9 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
     const [target, tally] = [targets.get(path), getOwn(profile.targets, path)];
     const firstOf = (judge: (value: ValueClass) => string | undefined): string | undefined =>
       values.map(judge).find(Boolean);
-    if (link.change === 'kept' && !isNewVersion && link.runnersUp.length === 0)
-      return target && tally && firstOf((value) => signBreach(target, tally, value));
+    const hasTwin = link.runnersUp.length > 0 && target !== undefined && isMeasured(target.nature);
+    if (link.change === 'kept' && !isNewVersion && !hasTwin)
+      return target && tally && firstOf((value) => keptBreach(target, tally, value));
     if (changesZone(link) && values.some(({ kind }) => !ZONED.includes(kind)))
       return 'has no zone, and only one of the two names says UTC';
     if (tally !== undefined) {
@@ -78,9 +79,14 @@ function isOwnDialect(links: readonly Link[]): boolean {
   return links.every(({ source, target }) => source === target);
 }
 
-/** A field that stayed is only held to the sign that the contract describes and that it always had. */
-function signBreach(target: Target, tally: Tally, value: ValueClass): string | undefined {
-  return value.sign === 'negative' && !('negative' in tally.signs) ? breachOf(target, value) : undefined;
+/** A field that stayed is only held to the sign that the contract describes and that it always had, and to its unit. */
+function keptBreach(target: Target, tally: Tally, value: ValueClass): string | undefined {
+  const { nature, name } = target;
+  const hasUnit = nature === 'money' || nature === 'time' || (nature === 'quantity' && unitsOf(name).length > 0);
+  return (
+    (value.sign === 'negative' && !('negative' in tally.signs) ? breachOf(target, value) : undefined) ??
+    (hasUnit ? unitSurprise(tally, value, nature === 'money') : undefined)
+  );
 }
 
 /** A sender that renames a key may keep the old one, blank or zero, where a shape would only show a null. */

@@ -54,6 +54,8 @@ const SIZE_GAPS = {
   /** Also for money from the start: cents are a hundredfold, and the next sum may be three times smaller. */
   wellFed: SIZES_PER_DECADE + 1,
   withWholeness: SIZES_PER_DECADE,
+  /** A thousandfold, less what two values may differ by anyway. */
+  unit: 3 * SIZES_PER_DECADE - 1,
   /** Ids grow, but one series does not gain six digits. */
   id: 6 * SIZES_PER_DECADE,
 };
@@ -67,6 +69,25 @@ export function surpriseOf(tally: Tally, value: ValueClass, sort: Sort): string 
   }
   if (sort === 'freeform' || sort === 'signed') return undefined;
   return (sort === 'id' ? prefixSurprise(tally, value) : undefined) ?? numberSurprise(tally, value, sort);
+}
+
+/**
+ * Whether a number that has a unit looks as if it had another: a thousandfold as from seconds to milliseconds, or for
+ * money a hundredfold and whole where it was fractional. Size alone says little of a price.
+ */
+export function unitSurprise(
+  { kinds, sizes }: Tally,
+  { kind, size }: ValueClass,
+  isMoney: boolean,
+): string | undefined {
+  const seen = Object.keys(sizes).map(Number);
+  if (size === undefined || seen.length === 0) return undefined;
+  const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
+  const hasNewUnit = isMoney
+    ? kind === 'whole' && !('whole' in kinds) && above >= SIZE_GAPS.young
+    : Math.max(above, below) >= SIZE_GAPS.unit;
+  if (!hasNewUnit) return undefined;
+  return `is far ${above > 0 ? 'larger' : 'smaller'} than any before, as if its unit had changed`;
 }
 
 export function commonest(counts: Readonly<Record<string, number>>): string | undefined {

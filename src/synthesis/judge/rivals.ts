@@ -1,8 +1,8 @@
 import { isExact } from '../match/choose.js';
 import type { Job, Need } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
-import { isForm, isQualifier, PAST } from '../words/lexicon.js';
-import { type Name, signatureOf } from '../words/name.js';
+import { isForm, isQualifier, PAST, WRAPPERS } from '../words/lexicon.js';
+import { headOf, type Name, signatureOf } from '../words/name.js';
 import { GRADE } from './finding.js';
 import { judgeName } from './names.js';
 
@@ -22,8 +22,10 @@ export function findRival(job: Job, need: Need, winner: Fit, others: readonly Fi
 
   const isWeak = gradeOf(winner) <= GRADE.likely;
   return others.find((other) => {
-    if (isWeak && isVague(need, winner) && isNewSibling(winner, other)) return true;
-    if (isOutspelt(need, winner, other) || isElsewhere(need, winner, other)) return false;
+    if (isWeak && isNewSibling(winner, other) && (isVague(need, winner) || sharesRemnant(winner, other))) return true;
+    if (isOutspelt(need, winner, other) || isElsewhere(need, winner, other) || isChilds(need, winner, other))
+      return false;
+    if (other.entersList && !winner.entersList && !isWeak && winner.setting.score >= other.setting.score) return false;
     if (winner.isFresh && !other.isFresh && gradeOf(other) < GRADE.likely) return false;
     const share = other.score / winner.score;
     const isOutnamed = isNamesake(need, winner) && !isNamesake(need, other);
@@ -42,6 +44,15 @@ function isInDeeperRecord(winner: Fit, { support, setting, entersList }: Fit): b
 /** `title` for `name` says so little that any other new key may be the one. */
 function isVague(need: Need, fit: Fit): boolean {
   return Boolean(fit.toPrevious?.swaps.length) && fit.source.name.leaf.every(isForm) && !isNamesake(need, fit);
+}
+
+/** A name that was shortened may have been two fields' name: `daily_new_users`, then `new_users` and `net_users`. */
+function sharesRemnant({ toPrevious, source }: Fit, other: Fit): boolean {
+  const head = headOf(source.name);
+  const isShortened = toPrevious !== undefined && toPrevious.missing.some((word) => !isForm(word));
+  return (
+    isShortened && head !== undefined && head === headOf(other.source.name) && source.nature === other.source.nature
+  );
 }
 
 function isNewSibling(winner: Fit, { isFresh, isSpokenFor, source }: Fit): boolean {
@@ -68,6 +79,19 @@ function isElsewhere({ previous }: Need, winner: Fit, { setting: { strangers }, 
   if (strangers.length > 0) return support * OUTNUMBERED.stranger < winner.support;
   // An envelope's `id` is no rival for one that always lay inside a record.
   return Boolean(previous?.holder) && (support + 1) * OUTNUMBERED.envelope <= winner.support;
+}
+
+/** For `parcelId`, `/parcel/status/id` is no rival to `/parcel/id`. */
+function isChilds({ previous, target }: Need, { source }: Fit, other: Fit): boolean {
+  const namesOwner = ({ context: [parent = []] }: Name): boolean =>
+    parent.some((word) => !WRAPPERS.has(word) && (previous ?? target).name.leaf.includes(word));
+  const [parent = []] = other.source.name.context;
+  return (
+    other.source.holder.startsWith(`${source.holder}/`) &&
+    namesOwner(source.name) &&
+    !namesOwner(other.source.name) &&
+    !parent.every((word) => WRAPPERS.has(word))
+  );
 }
 
 /** Whether the key has just the words of the old source's, or of the target's. */

@@ -5,7 +5,7 @@ import { rootElementWords } from '../paths/xml.js';
 import { compareNames, compareSettings, findOpposites, type Likeness, type Setting } from '../words/compare.js';
 import { CAPTIONS } from '../words/lexicon.js';
 import { holderOf, type Name } from '../words/name.js';
-import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed } from './need.js';
+import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed, wasWrapped } from './need.js';
 import { shortlist } from './shortlist.js';
 
 /** A source that might fill a need, with what its name says for and against that. */
@@ -119,7 +119,8 @@ export class CandidateSearch {
   #admits(source: Source): boolean {
     const { state, previous } = this.#need;
     if (this.#taken.has(source.path) || !this.#suitsType(source)) return false;
-    if (state === 'unfilled') return isFresh(this.#job, source) && source.node.types.length > 0;
+    if (state === 'unfilled')
+      return isFresh(this.#job, source) && source.node.types.length > 0 && !wasWrapped(this.#job, source);
     if (state !== 'emptied' || previous === undefined) return true;
     // A path that turned null has a successor only beside it.
     const empty = previous.now.last.path.slice(this.#job.record.path.length);

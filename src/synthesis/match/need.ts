@@ -3,6 +3,7 @@ import type { Marker } from '../../shape/shape.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import type { Target } from '../paths/targets.js';
 import { isSubtype, type PathNode, type Trace } from '../paths/tree.js';
+import { WRAPPERS } from '../words/lexicon.js';
 import { type Name, nameOf } from '../words/name.js';
 import { type Nature, natureOf } from '../words/nature.js';
 
@@ -63,6 +64,20 @@ export function isFresh({ before }: Job, { path, node }: Source): boolean {
 /** Whether the repaired rule's shape lacks the path altogether. */
 export function hasAppeared({ before }: Job, { path }: Source): boolean {
   return before === undefined || !sourcesOf(before.record).byPath.has(path);
+}
+
+/** Whether it is an old key that only moved into an envelope, so that the repaired rule has passed it over before. */
+export function wasWrapped({ before, record }: Job, { path, node, signature, name }: Source): boolean {
+  const namesakes = (before && sourcesOf(before.record).bySignature.get(signature)) ?? [];
+  const isEnvelope = (old: Source): boolean =>
+    name.context.slice(old.name.context.length).every((level) => level.every((word) => WRAPPERS.has(word)));
+  return namesakes.some(
+    (old) =>
+      path.endsWith(old.path) &&
+      isEnvelope(old) &&
+      isSubtype(node.types, old.node.types) &&
+      !sourcesOf(record).byPath.has(old.path),
+  );
 }
 
 /** A required target with a default is valid without a source. */

@@ -42,6 +42,8 @@ const LEFT = {
   resemblesOther: 0.8,
   /** `customer_group_id` names a group. */
   otherHead: 0.6,
+  /** It says what type the value has, or when it was set, and is not the value. */
+  describes: 0.55,
   entersList: 0.9,
   otherType: 0.8,
   /** An id, a time or a flag where another of these, or a quantity, is wanted. */
@@ -76,6 +78,7 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
       (spokenFor ? LEFT.spokenFor : 1) *
       (naming === 0 && resemblesOther(job, need, source) ? LEFT.resemblesOther : 1) *
       (natureOfNeed(need) === 'id' && extra.includes(headOf(source.name) ?? '') ? LEFT.otherHead : 1) *
+      (describesValue(need, candidate) ? LEFT.describes : 1) *
       (inList ? LEFT.entersList : 1);
     // Spelt out, because spreading the candidate took a fifth of the matcher's time.
     return {
@@ -103,6 +106,14 @@ export function isOfOtherNature(need: Need, { nature, name, signature }: Source)
   // `number` ends the names of ids and of counts alike.
   if (nature === 'id') return !(isMeasured(wanted) && name.leaf.includes('number'));
   return nature === 'time' || nature === 'flag' || (nature === 'money' && !isMeasured(wanted));
+}
+
+function describesValue(need: Need, { source, toPrevious, toTarget }: Candidate): boolean {
+  const { extra } = toPrevious?.score ? toPrevious : toTarget;
+  const nature = natureOfNeed(need);
+  if (source.name.leaf.at(-1) === 'type')
+    return nature === 'id' || (extra.includes('type') && toTarget.extra.includes('type'));
+  return nature === 'text' && source.nature === 'time' && extra.length === source.name.leaf.length && extra.length > 1;
 }
 
 /** Moves a share from the range of 0 to 1 into that from the floor to 1. */

@@ -65,8 +65,8 @@ export function findUsurper(job: Job, need: Need): Source | undefined {
 }
 
 /**
- * A new sibling with the old key's name, spelt another way or, for a number, in another unit or rendering. The old key
- * may now be blank, or have another unit itself, which only the value guard can see.
+ * A new sibling whose name ends as the old key's does or, for a number, is that name in another unit or rendering. The
+ * old key may now be blank, or have another unit itself, which only the value guard can see.
  */
 export function findTwin(job: Job, need: Need): Source | undefined {
   const { state, previous } = need;
@@ -76,9 +76,10 @@ export function findTwin(job: Job, need: Need): Source | undefined {
       addedWords(previous.name, source)?.every((word) => UNITS.has(word) || RENDERINGS.has(word)) ?? false;
     return newScalarsIn(job, previous.holder).find(isTwin);
   }
-  const namesakes = sourcesOf(job.record).bySignature.get(signatureOf(previous.name));
-  return namesakes?.find(
-    (source) => source.holder === previous.holder && source.node.types.includes('STR') && hasAppeared(job, source),
+  const texts = newScalarsIn(job, previous.holder).filter(({ node }) => node.types.includes('STR'));
+  return (
+    texts.find(({ signature }) => signature === signatureOf(previous.name)) ??
+    texts.find(({ name }) => name.leaf.at(-1) === previous.name.leaf.at(-1))
   );
 }
 

@@ -6,6 +6,7 @@ import {
   OPPOSITES,
   RELATED,
   SYNONYMS,
+  USUAL,
   WRAPPERS,
   weightOf,
 } from './lexicon.js';
@@ -101,7 +102,10 @@ export function compareSettings(wanted: Name, offered: Name, known: ReadonlySet<
   const lost = absent.filter((word) => !offered.words.some((other) => isAlike(word, other)));
   const isStranger = (word: string): boolean =>
     !known.has(word) && isTelling(word) && ![...(SYNONYMS.get(word) ?? [])].some((other) => known.has(other));
-  const strangeLevels = offered.context.map((level) => level.filter(isStranger)).filter((level) => level.length > 0);
+  // The `primary_author` is the author.
+  const strangersIn = (level: readonly string[]): string[] =>
+    level.filter((word) => isStranger(word) && !(USUAL.has(word) && level.some((other) => known.has(other))));
+  const strangeLevels = offered.context.map(strangersIn).filter((level) => level.length > 0);
   const strangers = joined(strangeLevels);
   const distance = Math.abs(offered.context.length - wanted.context.length);
   const score =

@@ -1,7 +1,7 @@
 import { isForm, KNOWN_WORDS } from './lexicon.js';
 
 /** The fewest letters for each kind of variant. Shorter words are too often alike by chance. */
-const MIN_LETTERS = { stem: 4, misspelt: 7, sharedStart: 8 };
+const MIN_LETTERS = { stem: 4, misspelt: 7, sharedStart: 8, cognate: 5 };
 
 /** An `interviewer` is no `interviewee`, and neither is an `interview`. */
 const PERSON = /(?:ee|er)$/;
@@ -29,12 +29,15 @@ export function isVariant(a: string, b: string): boolean {
   );
 }
 
-/** An abbreviation or compound that the lexicon lacks: `humid` and `humidity`, `power` and `apower`. */
+/** An abbreviation, compound or cognate that the lexicon lacks: `humid`, `apower` for `power`, `calorias`. */
 export function looksAlike(a: string, b: string): boolean {
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   if (short === 'id') return long.length === 3 && long.endsWith(short) && !KNOWN_WORDS.has(long);
   if (short.length < 3 || isForm(short)) return false;
-  return long.startsWith(short) || (short.length > 3 && long.endsWith(short));
+  const isCognate =
+    short.length > MIN_LETTERS.cognate &&
+    long.startsWith(short.slice(0, Math.max(MIN_LETTERS.cognate, short.length - 2)));
+  return isCognate || long.startsWith(short) || (short.length > 3 && long.endsWith(short));
 }
 
 /** Variants and look-alikes nearly always have one of these keys in common, so that an index can find them. */
