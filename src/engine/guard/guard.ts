@@ -5,14 +5,14 @@ import { resolvePointer, WILDCARD } from '../../json/pointer.js';
 import type { Shape } from '../../shape/shape.js';
 import { allTargets, type Target, targetsOf } from '../../synthesis/paths/targets.js';
 import type { Link } from '../../synthesis/proposal.js';
-import { SIGNED_WORDS } from '../../synthesis/words/lexicon.js';
+import { SIGNED_WORDS, UNITS } from '../../synthesis/words/lexicon.js';
 import { nameOf, signatureOf } from '../../synthesis/words/name.js';
 import { isMeasured, natureOf, unitsOf } from '../../synthesis/words/nature.js';
 import type { Kind, ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
 import { minorUnitsDoubt } from './minor-units.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
-import { type Sort, surpriseOf, unitSurprise } from './surprise.js';
+import { type Sort, suggestsNewUnit, surpriseOf } from './surprise.js';
 
 /** Names whose values have no one look, from country to country or from carrier to carrier. */
 const FREEFORM_WORDS = ['postcode', 'sku', 'track', 'street', 'address', 'city', 'province'];
@@ -43,7 +43,7 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
       values.map(judge).find(Boolean);
     const hasTwin = link.runnersUp.length > 0 && target !== undefined && isMeasured(target.nature);
     if (link.change === 'kept' && !isNewVersion && !hasTwin)
-      return target && tally && firstOf((value) => keptBreach(target, tally, value));
+      return target && tally && keptBreach(target, tally, values);
     if (changesZone(link) && values.some(({ kind }) => !ZONED.includes(kind)))
       return 'has no zone, and only one of the two names says UTC';
     if (tally !== undefined) {
@@ -80,13 +80,15 @@ function isOwnDialect(links: readonly Link[]): boolean {
 }
 
 /** A field that stayed is only held to the sign that the contract describes and that it always had, and to its unit. */
-function keptBreach(target: Target, tally: Tally, value: ValueClass): string | undefined {
-  const { nature, name } = target;
-  const hasUnit = nature === 'money' || nature === 'time' || (nature === 'quantity' && unitsOf(name).length > 0);
-  return (
-    (value.sign === 'negative' && !('negative' in tally.signs) ? breachOf(target, value) : undefined) ??
-    (hasUnit ? unitSurprise(tally, value, nature === 'money') : undefined)
-  );
+function keptBreach(target: Target, tally: Tally, values: readonly ValueClass[]): string | undefined {
+  const { nature, name, described } = target;
+  const statesUnit = unitsOf(name).length > 0 || described.some((word) => UNITS.has(word));
+  const hasUnit = nature === 'money' || nature === 'time' || (nature === 'quantity' && statesUnit);
+  const sized = values.filter(({ size }) => size !== undefined);
+  if (hasUnit && sized.length > 0 && sized.every((value) => suggestsNewUnit(tally, value, nature === 'money')))
+    return 'is far from any before, as if its unit had changed';
+  const negative = 'negative' in tally.signs ? undefined : values.find(({ sign }) => sign === 'negative');
+  return negative && breachOf(target, negative);
 }
 
 /** A sender that renames a key may keep the old one, blank or zero, where a shape would only show a null. */

@@ -72,22 +72,19 @@ export function surpriseOf(tally: Tally, value: ValueClass, sort: Sort): string 
 }
 
 /**
- * Whether a number that has a unit looks as if it had another: a thousandfold as from seconds to milliseconds, or for
- * money a hundredfold and whole where it was fractional. Size alone says little of a price.
+ * Whether a number that has a unit looks as if it had another: a thousandfold, as from seconds to milliseconds; across
+ * 1, as from a percentage to a fraction; or for money a hundredfold, and whole if larger or fractional if smaller.
  */
-export function unitSurprise(
-  { kinds, sizes }: Tally,
-  { kind, size }: ValueClass,
-  isMoney: boolean,
-): string | undefined {
+export function suggestsNewUnit({ sizes }: Tally, { kind, size }: ValueClass, isMoney: boolean): boolean {
   const seen = Object.keys(sizes).map(Number);
-  if (size === undefined || seen.length === 0) return undefined;
+  if (size === undefined || seen.length === 0) return false;
   const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
-  const hasNewUnit = isMoney
-    ? kind === 'whole' && !('whole' in kinds) && above >= SIZE_GAPS.young
-    : Math.max(above, below) >= SIZE_GAPS.unit;
-  if (!hasNewUnit) return undefined;
-  return `is far ${above > 0 ? 'larger' : 'smaller'} than any before, as if its unit had changed`;
+  if (isMoney) return (kind === 'whole' ? above : below) >= SIZE_GAPS.young;
+  return Math.max(above, below) >= (crossesOne(seen, size) ? SIZE_GAPS.wellFed : SIZE_GAPS.unit);
+}
+
+function crossesOne(seen: readonly number[], size: number): boolean {
+  return Math.max(...seen) < 0 ? size > 0 : Math.min(...seen) > 0 && size < 0;
 }
 
 export function commonest(counts: Readonly<Record<string, number>>): string | undefined {
@@ -122,8 +119,7 @@ function numberSurprise(
   const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
   const gap = SIZE_GAPS[sort === 'id' ? 'id' : count >= WELL_FED || sort === 'money' ? 'wellFed' : 'young'];
   if (above >= gap || below >= gap) return `is far ${above > 0 ? 'larger' : 'smaller'} than any before`;
-  const crossesOne = Math.max(...seen) < 0 ? size > 0 : Math.min(...seen) > 0 && size < 0;
-  if (crossesOne && Math.max(above, below) >= SIZE_GAPS.wellFed)
+  if (crossesOne(seen, size) && Math.max(above, below) >= SIZE_GAPS.wellFed)
     return 'is on the other side of 1, as a percentage is from a fraction';
   // Major units turn into whole and larger numbers as minor ones, and the other way round.
   const wholenessGap = SIZE_GAPS.withWholeness + (sort === 'money' ? 0 : 1);

@@ -49,7 +49,7 @@ function isVague(need: Need, fit: Fit): boolean {
 /** A name that was shortened may have been two fields' name: `daily_new_users`, then `new_users` and `net_users`. */
 function sharesRemnant({ toPrevious, source }: Fit, other: Fit): boolean {
   const head = headOf(source.name);
-  const isShortened = toPrevious !== undefined && toPrevious.missing.some((word) => !isForm(word));
+  const isShortened = toPrevious?.missing.some((word) => !isForm(word)) ?? false;
   return (
     isShortened && head !== undefined && head === headOf(other.source.name) && source.nature === other.source.nature
   );
