@@ -1,5 +1,6 @@
 import { isEssential, isList, type Job, type Need } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
+import { sourcesOf } from '../paths/sources.js';
 import type { Likeness } from '../words/compare.js';
 import { ENTITIES, isForm, isQualifier, KNOWN_WORDS, SUBJECTS, SYNONYMS, TIME_WORDS, USUAL } from '../words/lexicon.js';
 import { headOf, type Name } from '../words/name.js';
@@ -33,6 +34,9 @@ const ACCOUNTS: readonly (readonly [(difference: Difference) => boolean, string]
 const CHECKED_FORMS = ['url', 'time', 'date', 'email'];
 /** A shorter word that the lexicon lacks may be a unit, a currency or a period. */
 const MIN_WORD = 5;
+const EVENT_WORDS = ['event', 'type', 'topic', 'action', 'webhook', 'hook', 'resource', 'entity', 'object'];
+/** This many of a target's siblings make an object the record itself. */
+const RECORD_QUORUM = 3;
 
 export function accountFor(difference: Difference): string | undefined {
   return ACCOUNTS.find(([holds]) => holds(difference))?.[1];
@@ -89,8 +93,15 @@ function namesTopic(difference: Difference): boolean {
   return (
     onlyAddsOrDrops(difference, isTopic) &&
     need.target.name.context.length === 0 &&
-    !(mayBeEnvelopes && fit.source.holder !== need.previous?.holder)
+    !(mayBeEnvelopes && fit.source.holder !== need.previous?.holder && !isIdOfRecord(difference))
   );
+}
+
+/** A bare `id` is the record's if it stands among the record's fields, and nothing there tells of an event. */
+function isIdOfRecord({ job, fit: { source, support }, nature }: Difference): boolean {
+  const siblings = sourcesOf(job.record).byHolder.get(source.holder) ?? [];
+  const isInEvent = siblings.some(({ name }) => name.leaf.some((word) => EVENT_WORDS.includes(word)));
+  return nature === 'id' && source.name.spelling === 'id' && support >= RECORD_QUORUM && !isInEvent;
 }
 
 /** A record with one e-mail address may call it `email` or `customer_email`. */

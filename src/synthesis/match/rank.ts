@@ -1,7 +1,7 @@
 import { typeFactor } from '../paths/casts.js';
 import { type Source, sourcesOf } from '../paths/sources.js';
 import { isSubtype } from '../paths/tree.js';
-import { isForm, isQualifier } from '../words/lexicon.js';
+import { isForm, isQualifier, PRINCIPAL } from '../words/lexicon.js';
 import { headOf, nameOf, signatureOf } from '../words/name.js';
 import { isMeasured } from '../words/nature.js';
 import type { Candidate } from './candidates.js';
@@ -35,6 +35,8 @@ const LEFT = {
   /** Its key has a word of substance that nothing explains, or even a qualifier. */
   unexplained: 0.85,
   qualified: 0.75,
+  /** Such a word marks it as the chief of several variants. */
+  principal: 0.9,
   /** It was there beside the old source, so it was something else then. */
   stale: 0.6,
   spokenFor: 0.45,
@@ -72,7 +74,7 @@ export function weigh(job: Job, need: Need, moves: Moves): (candidate: Candidate
       typeSuitability(need, source) *
       (opposites ? LEFT.opposed : 1) *
       (swaps.length > 0 ? LEFT.reworded : 1) *
-      (extra.some(isQualifier) ? LEFT.qualified : naming === 0 || extra.every(isForm) ? 1 : LEFT.unexplained) *
+      leftByExtra(extra, naming) *
       (!inner && isOfOtherNature(need, source) ? LEFT.otherNature : 1) *
       (fresh || isSamePath ? 1 : LEFT.stale) *
       (spokenFor ? LEFT.spokenFor : 1) *
@@ -106,6 +108,13 @@ export function isOfOtherNature(need: Need, { nature, name, signature }: Source)
   // `number` ends the names of ids and of counts alike.
   if (nature === 'id') return !(isMeasured(wanted) && name.leaf.includes('number'));
   return nature === 'time' || nature === 'flag' || (nature === 'money' && !isMeasured(wanted));
+}
+
+function leftByExtra(extra: readonly string[], naming: number): number {
+  const telling = extra.filter((word) => !isForm(word));
+  if (naming > 0 && telling.length === 1 && telling.every((word) => PRINCIPAL.has(word))) return LEFT.principal;
+  if (telling.some(isQualifier)) return LEFT.qualified;
+  return naming === 0 || telling.length === 0 ? 1 : LEFT.unexplained;
 }
 
 function describesValue(need: Need, { source, toPrevious, toTarget }: Candidate): boolean {

@@ -49,6 +49,8 @@ export const ENTITIES = setOf(lexicon.entities, lexicon.subjects);
 export const PAST = setOf(lexicon.past);
 /** Words for the one that is meant when nothing is said: `primary_email` is the e-mail address. */
 export const USUAL = setOf(lexicon.usual);
+/** Words for the likeliest of several variants that one value became: `fees.base`, `name.common`. */
+export const PRINCIPAL = setOf(lexicon.principal);
 /** Words that name a piece of a value that was split: `phone_prefix`, `street_number`. */
 export const PARTS = setOf(lexicon.parts);
 /** For the last word of a whole, the endings of keys that take a piece out of it: `house_number`, out of a `street`. */
