@@ -12,7 +12,7 @@ import type { Kind, ValueClass } from './classes.js';
 import { breachOf } from './expectations.js';
 import { minorUnitsDoubt } from './minor-units.js';
 import { classesIn, type Profile, type Tally } from './profile.js';
-import { type Sort, suggestsNewUnit, surpriseOf } from './surprise.js';
+import { newLookOf, type Sort, suggestsNewUnit, surpriseOf } from './surprise.js';
 
 /** Names whose values have no one look, from country to country or from carrier to carrier. */
 const FREEFORM_WORDS = ['postcode', 'sku', 'track', 'street', 'address', 'city', 'province'];
@@ -66,7 +66,11 @@ export function guardObjections(profile: Profile, output: JsonObject, mapping: M
     const from = link?.source ? `, read from ${redactPath(link.source)},` : '';
     return reason ? [`The value of ${redactPath(path)}${from} ${reason}.`] : [];
   });
-  return [...surprises, ...links.flatMap((link) => blankObjection(link, output) ?? [])];
+  const blanks = links.flatMap((link) => {
+    const tally = targets.get(link.target)?.isRequired ? getOwn(profile.targets, link.target) : undefined;
+    return blankObjection(link, output, tally) ?? [];
+  });
+  return [...surprises, ...blanks];
 }
 
 function changesZone({ previous, source }: Link): boolean {
@@ -79,7 +83,7 @@ function isOwnDialect(links: readonly Link[]): boolean {
   return links.every(({ source, target }) => source === target);
 }
 
-/** A field that stayed is only held to the sign that the contract describes and that it always had, and to its unit. */
+/** A field that stayed is only held to its unit, to a look that it always had, and to the sign that the contract describes. */
 function keptBreach(target: Target, tally: Tally, values: readonly ValueClass[]): string | undefined {
   const { nature, name, described } = target;
   const statesUnit = unitsOf(name).length > 0 || described.some((word) => UNITS.has(word));
@@ -87,15 +91,20 @@ function keptBreach(target: Target, tally: Tally, values: readonly ValueClass[])
   const sized = values.filter(({ size }) => size !== undefined);
   if (hasUnit && sized.length > 0 && sized.every((value) => suggestsNewUnit(tally, value, nature === 'money')))
     return 'is far from any before, as if its unit had changed';
+  const newLook = values.map((value) => newLookOf(tally, value)).find(Boolean);
+  if (newLook) return newLook;
   const negative = 'negative' in tally.signs ? undefined : values.find(({ sign }) => sign === 'negative');
   return negative && breachOf(target, negative);
 }
 
 /** A sender that renames a key may keep the old one, blank or zero, where a shape would only show a null. */
-function blankObjection({ change, target, runnersUp: [twin] }: Link, output: JsonObject): string | undefined {
-  if (change !== 'kept' || twin === undefined) return undefined;
+function blankObjection(link: Link, output: JsonObject, ofRequired: Tally | undefined): string | undefined {
+  const { change, target, runnersUp } = link;
   const value = resolvePointer(output, target.replaceAll(WILDCARD, '0'));
-  if (value !== '' && value !== 0) return undefined;
+  if (value === '' && ofRequired?.count)
+    return `The value of ${redactPath(target)} is blank, and the contract requires it.`;
+  const [twin] = runnersUp;
+  if (change !== 'kept' || twin === undefined || (value !== '' && value !== 0)) return undefined;
   return `The value of ${redactPath(target)} is ${value === 0 ? 'zero' : 'blank'}, and ${redactPath(twin.source)} has appeared, which may be its successor.`;
 }
 

@@ -13,6 +13,8 @@ const DATES: readonly (readonly Kind[])[] = [
   ['slashedDate', 'dayFirstDate'],
   ['slashedDate', 'monthFirstDate'],
 ];
+/** Kinds that no value has by chance. */
+const UNMISTAKABLE: readonly Kind[] = ['email', 'url', 'uuid', 'zonedTime', 'localTime', 'date'];
 const SHORT: readonly Kind[] = [...NUMBERS, ...WORDS, 'token'];
 
 /**
@@ -81,6 +83,13 @@ export function suggestsNewUnit({ sizes }: Tally, { kind, size }: ValueClass, is
   const [above, below] = [size - Math.max(...seen), Math.min(...seen) - size];
   if (isMoney) return (kind === 'whole' ? above : below) >= SIZE_GAPS.young;
   return Math.max(above, below) >= (crossesOne(seen, size) ? SIZE_GAPS.wellFed : SIZE_GAPS.unit);
+}
+
+/** Says so if all values so far had one unmistakable look, and this one has another. */
+export function newLookOf({ kinds }: Tally, { kind }: ValueClass): string | undefined {
+  const [only, ...others] = Object.keys(kinds) as Kind[];
+  const hasChanged = only !== undefined && others.length === 0 && UNMISTAKABLE.includes(only) && kind !== only;
+  return hasChanged ? `is ${KINDS[kind]}, where it was always ${KINDS[only]}` : undefined;
 }
 
 function crossesOne(seen: readonly number[], size: number): boolean {

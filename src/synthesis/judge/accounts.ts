@@ -2,7 +2,17 @@ import { isEssential, isList, type Job, type Need } from '../match/need.js';
 import type { Fit } from '../match/rank.js';
 import { sourcesOf } from '../paths/sources.js';
 import type { Likeness } from '../words/compare.js';
-import { ENTITIES, isForm, isQualifier, KNOWN_WORDS, SUBJECTS, SYNONYMS, TIME_WORDS, USUAL } from '../words/lexicon.js';
+import {
+  ENTITIES,
+  isForm,
+  isQualifier,
+  KNOWN_WORDS,
+  SUBJECTS,
+  SUMMANDS,
+  SYNONYMS,
+  TIME_WORDS,
+  USUAL,
+} from '../words/lexicon.js';
 import { headOf, type Name } from '../words/name.js';
 import { isMeasured, type Nature } from '../words/nature.js';
 import { isVariant } from '../words/spelling.js';
@@ -49,6 +59,12 @@ export function namesCreation(difference: Difference): boolean {
   const isOrigin =
     extra.join() === 'create' || (extra.join() === 'occur' && missing.length === 0 && wanted.leaf.every(isForm));
   return nature === 'time' && isOrigin && swaps.length === 0 && wasRecordsOwn && isInPlace(difference);
+}
+
+/** A record's `tax` became its `total_tax`. In a line, the one may be for a piece and the other for all. */
+export function namesSum({ job, wanted, nature, missing, extra, swaps }: Difference): boolean {
+  const isSummand = wanted.leaf.some((word) => SUMMANDS.has(word)) && nature === 'money' && job.path === '';
+  return isSummand && swaps.length === 0 && [...missing, ...extra].join() === 'total';
 }
 
 function isRespelt({ missing, extra, swaps }: Difference): boolean {

@@ -4,7 +4,7 @@ import type { Likeness } from '../words/compare.js';
 import { ID_WORDS, isForm, isQualifier, UNITS } from '../words/lexicon.js';
 import type { Name } from '../words/name.js';
 import type { Nature } from '../words/nature.js';
-import { accountFor, type Difference, namesCreation } from './accounts.js';
+import { accountFor, type Difference, namesCreation, namesSum } from './accounts.js';
 import { type Finding, finding, GRADE, quoted } from './finding.js';
 
 const TIME_FORMS = ['time', 'date', 'on', 'iso', 'utc', 'epoch', 'unix'];
@@ -67,6 +67,7 @@ function judgeLikeness(job: Job, need: Need, fit: Fit, wanted: Name, likeness: L
   if (words.length + difference.swaps.length === 0)
     return finding('sameThing', `${described}, which changes no meaning.`);
   if (namesCreation(difference)) return finding('likely', `${described}, and a record's own time is when it was made.`);
+  if (namesSum(difference)) return finding('likely', `${described}, and a record has only one such sum.`);
   const qualifiers = words.filter((word) => isQualifier(word) && !job.topic.includes(word));
   if (qualifiers.length > 0) return finding('tossUp', `${described}, and ${say(qualifiers)} makes it another thing.`);
   const account = accountFor(difference);

@@ -1,6 +1,7 @@
 import { WILDCARD } from '../../json/pointer.js';
 import { isSubtype } from '../paths/tree.js';
-import { isQualifier } from '../words/lexicon.js';
+import { isGeneric, isQualifier, PAST } from '../words/lexicon.js';
+import { signatureOf } from '../words/name.js';
 import { isEssential, type Need } from './need.js';
 import { type Fit, isOfOtherNature } from './rank.js';
 
@@ -47,7 +48,8 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   if (opposites !== undefined || isSpokenFor || (!fit.inner && isOfOtherNature(need, source))) return false;
   if (source.node.types.length === 0)
     return isComplete(fit) && (fit.toPrevious ?? fit.toTarget).extra.length === 0 && !isSomethingElse(fit);
-  if (state === 'unfilled' && (isSomethingElse(fit) || (fit.entersList && !isElement(fit)))) return false;
+  if (state === 'unfilled' && (isSomethingElse(fit) || (fit.entersList && !isElement(fit))))
+    return isNamesake(need, fit);
   if (state !== 'removed' || previous === undefined) return naming >= NAMING.optional;
 
   const isNewcomer = (other: Fit): boolean => other.isFresh && other.source.holder === previous.holder;
@@ -59,8 +61,17 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   if (strangers.length > 0 && fit.support === 0 && lost.some((word) => need.target.name.words.includes(word)))
     return false;
   const hasOldType = previous.types.length === 0 || isSubtype(source.node.types, previous.types);
-  const isTelling = naming >= NAMING.twin && (previous.name.leaf.length > 1 || fit.support > 0);
+  const isTelling =
+    Math.max(naming, fit.toPrevious?.score ?? 0) >= NAMING.twin && (previous.name.leaf.length > 1 || fit.support > 0);
   return naming >= NAMING.optional && (isTelling || !isSomethingElse(fit)) && (hasOldType || isComplete(fit));
+}
+
+/** A key with all the words of a telling name may be the target's value wherever it lies, except among past values. */
+function isNamesake({ target }: Need, { source, setting }: Fit): boolean {
+  const isTelling = !target.name.leaf.every(isGeneric);
+  return (
+    isTelling && source.signature === signatureOf(target.name) && !setting.strangers.some((word) => PAST.has(word))
+  );
 }
 
 function isComplete({ toPrevious, toTarget }: Fit): boolean {

@@ -122,6 +122,7 @@ function describesValue(need: Need, { source, toPrevious, toTarget }: Candidate)
   const nature = natureOfNeed(need);
   if (source.name.leaf.at(-1) === 'type')
     return nature === 'id' || (extra.includes('type') && toTarget.extra.includes('type'));
+  if (nature === 'id' && source.name.leaf.at(-1) === 'name') return extra.includes('name');
   return nature === 'text' && source.nature === 'time' && extra.length === source.name.leaf.length && extra.length > 1;
 }
 

@@ -64,6 +64,8 @@ export const MEASURES = setOf(lexicon.measures);
 
 /** What goes into a sum, besides other sums. */
 export const TERMS = setOf(lexicon.terms);
+/** Sums of which a record has one in all, so that its `tax` is its `total_tax`. */
+export const SUMMANDS = setOf(lexicon.summands);
 /** Keys that say which way a sum goes. */
 export const SIGNS = setOf(lexicon.signs);
 
