@@ -3,6 +3,10 @@ import { DriftgateError } from '../json/error.js';
 
 export type Body = string | Uint8Array;
 
+const STRICT = { fatal: true, ignoreBOM: true };
+/** Making a decoder takes longer than decoding a webhook. */
+const UTF8 = new TextDecoder('utf-8', STRICT);
+
 /** Decodes strictly: in the encoding of the byte order mark, else the declared one, else UTF-8. Drops the mark. */
 export function decodeText(body: Body, charset?: string): string {
   const text = typeof body === 'string' ? body : decodeBytes(body, getBOMEncoding(body) ?? charset);
@@ -19,7 +23,7 @@ export function decodeBytes(bytes: Uint8Array, charset = 'utf-8'): string {
     );
   }
   try {
-    return new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+    return (encoding === 'utf-8' ? UTF8 : new TextDecoder(encoding, STRICT)).decode(bytes);
   } catch {
     throw new DriftgateError(
       'invalid_encoding',

@@ -40,6 +40,8 @@ export function createApp({ log, trustedProxyCount = 0, explain }: AppOptions = 
   const app = Fastify({
     loggerInstance: log,
     logController: new LogController({ disableRequestLogging: true }),
+    // Only a refusal is logged, so no request pays for a logger of its own.
+    childLoggerFactory: (logger) => logger,
     genReqId: () => randomUUID(),
     trustProxy: (_address, hop) => hop < trustedProxyCount,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -69,7 +71,7 @@ export function createApp({ log, trustedProxyCount = 0, explain }: AppOptions = 
 function refuse(error: DriftgateError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
   const status = statusOf(error);
   const { code, message, details } = error;
-  const entry = { method: request.method, route: request.routeOptions.url, status, code };
+  const entry = { reqId: request.id, method: request.method, route: request.routeOptions.url, status, code };
   if (status >= 500) request.log.error({ ...entry, cause: describeError(error.cause ?? error) }, 'request failed');
   else request.log.info(entry, 'request refused');
   return reply
