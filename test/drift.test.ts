@@ -22,8 +22,8 @@ test('no case is delivered wrong, and as many heal or need one approval as ever 
   const ids = { healed: [], ready: [], held: [], wrong: [] };
   for (const drift of CASES) ids[await outcomeOf(drift)].push(drift.id);
   expect(ids.wrong).toEqual([]);
-  expect(ids.healed.length).toBeGreaterThanOrEqual(143);
-  expect(ids.healed.length + ids.ready.length).toBeGreaterThanOrEqual(315);
+  expect(ids.healed.length).toBeGreaterThanOrEqual(158);
+  expect(ids.healed.length + ids.ready.length).toBeGreaterThanOrEqual(349);
 });
 
 describe.each([

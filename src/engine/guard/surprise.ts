@@ -85,10 +85,11 @@ export function suggestsNewUnit({ sizes }: Tally, { kind, size }: ValueClass, is
   return Math.max(above, below) >= (crossesOne(seen, size) ? SIZE_GAPS.wellFed : SIZE_GAPS.unit);
 }
 
-/** Says so if all values so far had one unmistakable look, and this one has another. */
+/** Says so if all values so far had one look, and this one has unmistakably another. */
 export function newLookOf({ kinds }: Tally, { kind }: ValueClass): string | undefined {
   const [only, ...others] = Object.keys(kinds) as Kind[];
-  const hasChanged = only !== undefined && others.length === 0 && UNMISTAKABLE.includes(only) && kind !== only;
+  if (only === undefined || others.length > 0 || kind === only) return undefined;
+  const hasChanged = UNMISTAKABLE.includes(only) || (UNMISTAKABLE.includes(kind) && !WORDS.includes(only));
   return hasChanged ? `is ${KINDS[kind]}, where it was always ${KINDS[only]}` : undefined;
 }
 

@@ -86,7 +86,10 @@ function isSameOwner(
     // The contract's author saw no need to name the old parent, and the key says what it is without one.
     return isTelling && support > 0 && !lost.some((word) => need.target.name.words.includes(word));
   }
-  if (isQualified || leaf.every(isForm)) return isHome && (need.previous !== undefined || lost.length === 0);
+  // A bare `id` is its own parent's, whatever lies further up.
+  const isParents = source.name.spelling === 'id' && source.name.context[0]?.some((word) => strangers.includes(word));
+  if (isQualified || isParents || leaf.every(isForm))
+    return isHome && (need.previous !== undefined || lost.length === 0);
   if (support > 0 && (isHome || !strangers.some((word) => ENTITIES.has(word) && !SUBJECTS.has(word)))) return true;
   if (lost.length > 0 && lost.every((word) => SUBJECTS.has(word))) return isEssential(need);
   // An object that was there before is a thing of its own, and no new home for the record's fields.

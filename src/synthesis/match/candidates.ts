@@ -4,7 +4,7 @@ import { isScalar, isSubtype, trace } from '../paths/tree.js';
 import { rootElementWords } from '../paths/xml.js';
 import { compareNames, compareSettings, findOpposites, type Likeness, type Setting } from '../words/compare.js';
 import { CAPTIONS } from '../words/lexicon.js';
-import { holderOf, type Name } from '../words/name.js';
+import { holderOf, type Name, signatureOf } from '../words/name.js';
 import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed, wasWrapped } from './need.js';
 import { shortlist } from './shortlist.js';
 
@@ -117,12 +117,13 @@ export class CandidateSearch {
   }
 
   #admits(source: Source): boolean {
-    const { state, previous } = this.#need;
+    const { state, previous, target } = this.#need;
     if (this.#taken.has(source.path) || !this.#suitsType(source)) return false;
     if (state === 'unfilled')
       return isFresh(this.#job, source) && source.node.types.length > 0 && !wasWrapped(this.#job, source);
     if (state !== 'emptied' || previous === undefined) return true;
-    // A path that turned null has a successor only beside it.
+    // A path that turned null has a successor only beside it, or in a new key with the target's own name.
+    if (source.signature === signatureOf(target.name) && hasAppeared(this.#job, source)) return true;
     const empty = previous.now.last.path.slice(this.#job.record.path.length);
     const isBeside = source.holder === holderOf(empty) || holderOf(source.holder) === holderOf(empty);
     const holdsValue = source.node.types.some((marker) => marker !== 'ARR') || source.node.children.size > 0;

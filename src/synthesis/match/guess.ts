@@ -1,6 +1,6 @@
 import { WILDCARD } from '../../json/pointer.js';
 import { isSubtype } from '../paths/tree.js';
-import { isGeneric, isQualifier, PAST } from '../words/lexicon.js';
+import { ID_WORDS, isGeneric, isQualifier, PAST } from '../words/lexicon.js';
 import { signatureOf } from '../words/name.js';
 import { isEssential, type Need } from './need.js';
 import { type Fit, isOfOtherNature } from './rank.js';
@@ -16,6 +16,7 @@ const MIN_CONTENTS = 0.3;
 /** Whether a candidate is better than nothing. An optional target with no good candidate stays empty. */
 export function isWorthGuessing(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   if (fit.isSamePath || need.state === 'displaced') return true;
+  if ((need.state === 'unfilled' || need.state === 'emptied') && isNamesake(need, fit)) return true;
   if (need.state === 'emptied') return succeedsNull(fit);
   if (!fit.isFresh) return fit.naming >= NAMING.stale && (isEssential(need) || wasDuplicate(fit));
   if (fit.inner && fit.inner.quality >= MIN_CONTENTS) return isEssential(need) || !isSomethingElse(fit);
@@ -48,8 +49,7 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   if (opposites !== undefined || isSpokenFor || (!fit.inner && isOfOtherNature(need, source))) return false;
   if (source.node.types.length === 0)
     return isComplete(fit) && (fit.toPrevious ?? fit.toTarget).extra.length === 0 && !isSomethingElse(fit);
-  if (state === 'unfilled' && (isSomethingElse(fit) || (fit.entersList && !isElement(fit))))
-    return isNamesake(need, fit);
+  if (state === 'unfilled' && (isSomethingElse(fit) || (fit.entersList && !isElement(fit)))) return false;
   if (state !== 'removed' || previous === undefined) return naming >= NAMING.optional;
 
   const isNewcomer = (other: Fit): boolean => other.isFresh && other.source.holder === previous.holder;
@@ -66,11 +66,19 @@ function suitsOptional(need: Need, fit: Fit, fits: readonly Fit[]): boolean {
   return naming >= NAMING.optional && (isTelling || !isSomethingElse(fit)) && (hasOldType || isComplete(fit));
 }
 
-/** A key with all the words of a telling name may be the target's value wherever it lies, except among past values. */
-function isNamesake({ target }: Need, { source, setting }: Fit): boolean {
-  const isTelling = !target.name.leaf.every(isGeneric);
+/** A new value under all the words of a telling name may be the target's wherever it lies, except among past values. */
+function isNamesake({ target, previous }: Need, { source, setting, toTarget, opposites, isFresh }: Fit): boolean {
+  const { missing, extra, swaps } = toTarget;
   return (
-    isTelling && source.signature === signatureOf(target.name) && !setting.strangers.some((word) => PAST.has(word))
+    isFresh &&
+    // A null `closed_at` has no successor in a new `milestone/closed_at`.
+    (previous === undefined || signatureOf(previous.name) !== source.signature) &&
+    source.node.types.length > 0 &&
+    !target.name.leaf.every(isGeneric) &&
+    missing.length + swaps.length === 0 &&
+    extra.every((word) => ID_WORDS.has(word) || word === 'number' || word === 'name') &&
+    opposites === undefined &&
+    !setting.strangers.some((word) => PAST.has(word))
   );
 }
 
