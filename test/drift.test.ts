@@ -26,6 +26,12 @@ test('no case is delivered wrong, and as many heal or need one approval as ever 
   expect(ids.healed.length + ids.ready.length).toBeGreaterThanOrEqual(349);
 });
 
+test('none of the cases that the matcher was not tuned on is delivered wrong', async () => {
+  for (const drift of readCases(new URL('drift/unseen/', import.meta.url))) {
+    expect(await outcomeOf(drift), drift.id).not.toBe('wrong');
+  }
+});
+
 describe.each([
   ['as a first payload', []],
   [

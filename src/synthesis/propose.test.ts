@@ -61,6 +61,13 @@ describe('matching', () => {
     expect(confidence).toBeGreaterThan(0.8);
   });
 
+  test("takes a record's total tax for its tax, and not a line's", () => {
+    const tax = contractOf({ tax: { type: 'number' } }, ['tax']);
+    expect(propose(shapeOf({ total_tax: 1 }), tax, []).confidence).toBeGreaterThan(0.8);
+    const lines = contractOf({ lines: { type: 'array', items: tax.schema } }, ['lines']);
+    expect(propose(shapeOf({ lines: [{ total_tax: 1 }] }), lines, []).confidence).toBeLessThan(0.8);
+  });
+
   test("reads a target's title", () => {
     const { fields } = propose(
       shapeOf({ 'Cost Centre': 'x' }),
