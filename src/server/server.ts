@@ -102,9 +102,13 @@ async function listen(app: App, { host, port }: Config['listen']): Promise<void>
     const { syscall, code } = cause as NodeJS.ErrnoException;
     if (!syscall) throw cause;
     const reason = code === 'EADDRINUSE' ? 'something else is listening there' : code;
-    throw new DriftgateError('cannot_listen', `Cannot listen on ${host}:${port}: ${reason}. Choose another port.`, {
-      cause,
-    });
+    throw new DriftgateError(
+      'cannot_listen',
+      `Cannot listen on ${host}:${port}: ${reason}. Set listen.port to another.`,
+      {
+        cause,
+      },
+    );
   }
 }
 
