@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { checkServer } from '../server/check.js';
 import { loadConfig } from '../server/config/load.js';
@@ -20,6 +21,8 @@ export const command = new Command('serve')
       return options.json ? printJson({ ok: true }) : print(`${options.config} is valid.`);
     }
 
+    // Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects.
+    setFlagsFromString('--heap-growing-percent=50');
     const stop = stopRequested();
     const server = await startServer(config);
     remark(`Driftgate is listening on ${server.url}`);

@@ -3,7 +3,8 @@ import { type Fingerprint, fingerprintOfShape } from './fingerprint.js';
 import { type PathNode, PathTrie } from './path-trie.js';
 import { shapeOfNodes } from './shape.js';
 
-const DEFAULT_MAX_BYTES = 32 * 2 ** 20;
+const DEFAULT_MAX_BYTES = 16 * 2 ** 20;
+const SLOT_BYTES = 40;
 const SHAPE_BYTES = 600;
 const PATH_BYTES = 64;
 
@@ -14,13 +15,14 @@ interface KnownShape {
 }
 
 /**
- * Gives what `fingerprint` gives, but builds, sorts and hashes a shape only the first time. When it holds about
+ * Gives what `fingerprint` gives, but builds, sorts and hashes a shape only the first two times. When it holds about
  * `maxBytes` it forgets everything, which costs each shape still in use one more hash.
  */
 export class ShapeRecognizer {
   readonly #mapHints: readonly string[];
   readonly #maxBytes: number;
-  readonly #known = new Map<number, KnownShape>();
+  /** A shape is kept once its slot is met again, so a flood of shapes that each come once leaves little behind. */
+  readonly #known = new Map<number, KnownShape | undefined>();
   #knownBytes = 0;
   #trie: PathTrie;
 
@@ -44,6 +46,11 @@ export class ShapeRecognizer {
 
   #learn(slot: number, nodes: readonly PathNode[]): Fingerprint {
     const fingerprint = fingerprintOfShape(shapeOfNodes(nodes));
+    if (!this.#known.has(slot)) {
+      this.#known.set(slot, undefined);
+      this.#knownBytes += SLOT_BYTES;
+      return fingerprint;
+    }
     this.#known.set(slot, { nodes: [...nodes], masks: nodes.map((node) => node.mask), fingerprint });
     this.#knownBytes += SHAPE_BYTES + PATH_BYTES * nodes.length + fingerprint.canonical.length;
     return fingerprint;

@@ -156,8 +156,9 @@ describe('the recognizer', () => {
     });
   });
 
-  test('builds a known shape only once, whatever the order of keys', () => {
+  test('keeps a shape that comes again, whatever the order of keys', () => {
     const recognizer = new ShapeRecognizer();
+    recognizer.identify({ a: 0, b: [{ c: 'w' }] });
     const first = recognizer.identify({ a: 1, b: [{ c: 'x' }] });
     recognizer.identify({ a: 'other' });
     expect(recognizer.identify({ b: [{ c: 'y' }, { c: 'z' }], a: 2 })).toBe(first);
@@ -190,6 +191,7 @@ describe('the recognizer', () => {
     const recognizer = new ShapeRecognizer([], maxBytes);
     const before = heap();
     for (let round = 1; round <= 5000; round++) {
+      recognizer.identify(payload(round));
       recognizer.identify(payload(round));
       if (round % 2500 === 0) expect(heap() - before).toBeLessThan(2 * maxBytes);
     }

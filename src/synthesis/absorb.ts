@@ -25,12 +25,13 @@ export function findAbsorbers<Rule extends KnownRule>(
   contract: Contract,
   activeNewestFirst: readonly Rule[],
 ): Absorption<Rule>[] {
+  const record = treeOf(shape);
   const absorbers = activeNewestFirst.flatMap((rule) => {
-    const { links, objections } = draftRule(shape, contract, rule);
+    const { links, objections } = draftRule(record, contract, rule);
     if (objections.length > 0 || !links.every(isUntouched)) return [];
     const missing = links.flatMap(({ change, previous }) => (change === 'dropped' && previous ? [previous] : []));
     const absorption = { rule, added: [...diffShapes(rule.shape, shape).added], missing, links };
-    return [{ absorption, fills: countFound(rule.fields, treeOf(shape)) }];
+    return [{ absorption, fills: countFound(rule.fields, record) }];
   });
   return absorbers.sort((a, b) => b.fills - a.fills).map(({ absorption }) => absorption);
 }

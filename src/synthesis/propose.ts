@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js';
 import type { Shape } from '../shape/shape.js';
 import { draftRule } from './match/rule.js';
+import { treeOf } from './paths/tree.js';
 import type { KnownRule, Proposal } from './proposal.js';
 import { closestRule } from './repair/closest.js';
 
@@ -11,7 +12,7 @@ import { closestRule } from './repair/closest.js';
 export function propose(shape: Shape, contract: Contract, activeNewestFirst: readonly KnownRule[]): Proposal {
   const base = closestRule(shape, activeNewestFirst);
 
-  const { fields, links, unresolved, objections } = draftRule(shape, contract, base);
+  const { fields, links, unresolved, objections } = draftRule(treeOf(shape), contract, base);
   const confidence = links.reduce((least, link) => Math.min(least, link.confidence), links.length > 0 ? 1 : 0);
   return { fields, basedOn: base?.id ?? null, confidence, links, unresolved, objections: [...new Set(objections)] };
 }

@@ -26,11 +26,7 @@ export interface Trace {
   readonly outcome: 'found' | 'empty' | 'unobserved' | 'missing';
 }
 
-const trees = new WeakMap<Shape, PathNode>();
-
 export function treeOf(shape: Shape): PathNode {
-  const known = trees.get(shape);
-  if (known !== undefined) return known;
   const nodes = new Map<string, PathNode>();
   for (const { path, types } of shape) {
     const cut = path.lastIndexOf('/');
@@ -39,9 +35,7 @@ export function treeOf(shape: Shape): PathNode {
     parent?.children.set(node.segment, node);
     nodes.set(path, node);
   }
-  const root = nodes.get('') ?? createNode('', '', [], undefined);
-  trees.set(shape, root);
-  return root;
+  return nodes.get('') ?? createNode('', '', [], undefined);
 }
 
 /** The elements of the array at a path. Where there are none, they are like a null: nothing is known of them. */

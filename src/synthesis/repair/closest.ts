@@ -6,11 +6,11 @@ import type { KnownRule } from '../proposal.js';
 /** The rule that finds most in this shape. Of equals, the one with the most similar keys, and then the newest. */
 export function closestRule(shape: Shape, newestFirst: readonly KnownRule[]): KnownRule | undefined {
   if (newestFirst.length < 2) return newestFirst[0];
-  const keys = keysIn(shape);
+  const [keys, record] = [keysIn(shape), treeOf(shape)];
   const measured = newestFirst.map((rule) => {
     const own = keysIn(rule.shape);
     const shared = [...own].filter((key) => keys.has(key)).length;
-    return { rule, found: countFound(rule.fields, treeOf(shape)), overlap: shared / (own.size + keys.size - shared) };
+    return { rule, found: countFound(rule.fields, record), overlap: shared / (own.size + keys.size - shared) };
   });
   return measured.sort((a, b) => b.found - a.found || b.overlap - a.overlap)[0]?.rule;
 }
