@@ -11,6 +11,8 @@ const JSON_REPAIRS = CASES.filter(({ before }) => typeof before?.body === 'objec
 
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
+const countKeys = (value) => JSON.stringify(value).split('":').length;
+
 /** A copy of a JSON value in which each object's entries went through `change`. */
 function mapObjects(value, change) {
   if (Array.isArray(value)) return value.map((element) => mapObjects(element, change));
@@ -98,6 +100,8 @@ describe.each([
   test('is given the same output, and nine times in ten unattended', async () => {
     const outcomes = [];
     for (const { id, contract, before } of JSON_REPAIRS) {
+      // Keys that differ only in case would become one.
+      if (countKeys(change(before.body)) < countKeys(before.body)) continue;
       const engine = await createEngine({ contracts: [contract] });
       const { output } = await engine.preview(contract.id, { ...sampleOf(before), fields: before.fields });
       const drift = {

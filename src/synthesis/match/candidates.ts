@@ -5,7 +5,7 @@ import { rootElementWords } from '../paths/xml.js';
 import { compareNames, compareSettings, findOpposites, type Likeness, type Setting } from '../words/compare.js';
 import { CAPTIONS } from '../words/lexicon.js';
 import { holderOf, type Name, signatureOf } from '../words/name.js';
-import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed, wasWrapped } from './need.js';
+import { hasAppeared, isEssential, isFresh, isList, type Job, type Need, natureOfNeed, wasPassedOver } from './need.js';
 import { shortlist } from './shortlist.js';
 
 /** A source that might fill a need, with what its name says for and against that. */
@@ -120,7 +120,7 @@ export class CandidateSearch {
     const { state, previous, target } = this.#need;
     if (this.#taken.has(source.path) || !this.#suitsType(source)) return false;
     if (state === 'unfilled')
-      return isFresh(this.#job, source) && source.node.types.length > 0 && !wasWrapped(this.#job, source);
+      return isFresh(this.#job, source) && source.node.types.length > 0 && !wasPassedOver(this.#job, source);
     if (state !== 'emptied' || previous === undefined) return true;
     // A path that turned null has a successor only beside it, or in a new key with the target's own name.
     if (source.signature === signatureOf(target.name) && hasAppeared(this.#job, source)) return true;

@@ -66,14 +66,14 @@ export function hasAppeared({ before }: Job, { path }: Source): boolean {
   return before === undefined || !sourcesOf(before.record).byPath.has(path);
 }
 
-/** Whether it is an old key that only moved into an envelope, so that the repaired rule has passed it over before. */
-export function wasWrapped({ before, record }: Job, { path, node, signature, name }: Source): boolean {
+/** Whether it is an old key that was only respelt or moved into an envelope, so that the repaired rule has passed it over before. */
+export function wasPassedOver({ before, record }: Job, { node, signature, name }: Source): boolean {
   const namesakes = (before && sourcesOf(before.record).bySignature.get(signature)) ?? [];
   const isEnvelope = (old: Source): boolean =>
     name.context.slice(old.name.context.length).every((level) => level.every((word) => WRAPPERS.has(word)));
   return namesakes.some(
     (old) =>
-      path.endsWith(old.path) &&
+      old.name.context.every((level, at) => level.join() === name.context[at]?.join()) &&
       isEnvelope(old) &&
       isSubtype(node.types, old.node.types) &&
       !sourcesOf(record).byPath.has(old.path),
