@@ -10,9 +10,9 @@ import { closestRule } from './repair/closest.js';
  * matches every target. It reads no value, so what it proposes holds for every payload of the shape.
  */
 export function propose(shape: Shape, contract: Contract, activeNewestFirst: readonly KnownRule[]): Proposal {
-  const base = closestRule(shape, activeNewestFirst);
-
-  const { fields, links, unresolved, objections } = draftRule(treeOf(shape), contract, base);
+  const record = treeOf(shape);
+  const base = closestRule(shape, record, activeNewestFirst);
+  const { fields, links, unresolved, objections } = draftRule(record, contract, base);
   const confidence = links.reduce((least, link) => Math.min(least, link.confidence), links.length > 0 ? 1 : 0);
   return { fields, basedOn: base?.id ?? null, confidence, links, unresolved, objections: [...new Set(objections)] };
 }

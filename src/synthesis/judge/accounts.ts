@@ -115,9 +115,9 @@ function namesTopic(difference: Difference): boolean {
 
 /** A bare `id` is the record's if it stands among the record's fields, and nothing there tells of an event. */
 function isIdOfRecord({ job, fit: { source, support }, nature }: Difference): boolean {
+  if (nature !== 'id' || source.name.spelling !== 'id' || support < RECORD_QUORUM) return false;
   const siblings = sourcesOf(job.record).byHolder.get(source.holder) ?? [];
-  const isInEvent = siblings.some(({ name }) => name.leaf.some((word) => EVENT_WORDS.includes(word)));
-  return nature === 'id' && source.name.spelling === 'id' && support >= RECORD_QUORUM && !isInEvent;
+  return !siblings.some(({ name }) => name.leaf.some((word) => EVENT_WORDS.includes(word)));
 }
 
 /** A record with one e-mail address may call it `email` or `customer_email`. */

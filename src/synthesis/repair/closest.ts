@@ -1,12 +1,12 @@
 import type { Field } from '../../mapping/fields.js';
 import type { Shape } from '../../shape/shape.js';
-import { elementsAt, type PathNode, trace, treeOf } from '../paths/tree.js';
+import { elementsAt, type PathNode, trace } from '../paths/tree.js';
 import type { KnownRule } from '../proposal.js';
 
 /** The rule that finds most in this shape. Of equals, the one with the most similar keys, and then the newest. */
-export function closestRule(shape: Shape, newestFirst: readonly KnownRule[]): KnownRule | undefined {
+export function closestRule(shape: Shape, record: PathNode, newestFirst: readonly KnownRule[]): KnownRule | undefined {
   if (newestFirst.length < 2) return newestFirst[0];
-  const [keys, record] = [keysIn(shape), treeOf(shape)];
+  const keys = keysIn(shape);
   const measured = newestFirst.map((rule) => {
     const own = keysIn(rule.shape);
     const shared = [...own].filter((key) => keys.has(key)).length;
