@@ -7,7 +7,8 @@ import type { TableOptions } from '../formats/table/open.js';
 import { isFilled } from '../formats/table/record.js';
 import { locate, type Row, type RowProblem, rowMaker } from '../formats/table/row.js';
 import type { Problem } from '../json/error.js';
-import { compileJudge } from '../rows/judge.js';
+import { resolvePointer } from '../json/pointer.js';
+import { compileJudge, type Verdict } from '../rows/judge.js';
 import { type Overview, openRows } from '../rows/table.js';
 import type { ProcessInput, Result, Sample } from './result.js';
 import type { Rule } from './rules/rule.js';
@@ -29,7 +30,7 @@ export interface RowEngine {
 export interface Header {
   /** The row that the header was resolved with. Missing when no row can be read. */
   readonly sample?: Row;
-  /** Why no row may go on: the header's rule is not active, or the header itself is unfit. */
+  /** Why no row may go on: the header's rule waits for a person, or the header itself is unfit. */
   readonly obstacle?: Outcome;
   readonly rule?: Rule;
 }
@@ -61,31 +62,57 @@ export async function resolveHeader(
   options: RowOptions,
   mode?: 'preview',
 ): Promise<Header> {
-  let sample = fullest(samples);
-  if (problems.length > 0) return { sample, obstacle: { status: 'quarantined', errors: problems } };
-  if (!sample) return {};
-  const peers = samples.map((row) => rowPayload(row, options.table));
-  const inputOf = (row: Row): ProcessInput => ({ ...options, ...rowSample(row, options.table), unnamed, peers });
+  const first = fullest(samples);
+  if (problems.length > 0) return { sample: first, obstacle: { status: 'quarantined', errors: problems } };
+  if (!first) return {};
+  const inputOf = (row: Row, rows: readonly Row[]): ProcessInput => ({
+    ...options,
+    ...rowSample(row, options.table),
+    unnamed,
+    peers: rows.map((peer) => rowPayload(peer, options.table)),
+  });
 
-  // One bad row must not speak for the file, so the header is resolved with a row that its likely rule lets pass.
-  const likely = await engine.preview(contractId, inputOf(sample));
+  // A first look gives the likely rule, which tells the rows that are bad by themselves.
+  const { rule: likely } = await engine.preview(contractId, inputOf(first, samples));
   const contract = engine.contracts.find(({ id }) => id === contractId);
-  if (contract && likely.rule && likely.errors.length > 0) {
-    const judge = compileJudge(contract, likely.rule);
-    sample = fullest(samples.filter((row) => judge.row(row).problems.length === 0)) ?? sample;
-  }
-  const result = await engine[mode ?? 'process'](contractId, inputOf(sample));
+  const judge = contract && likely && compileJudge(contract, likely);
+  const tried = judge ? samples.map((row) => ({ row, ...judge.row(row) })) : [];
+  const witnesses = withoutStrays(tried);
+  const sample = fullest(tried.flatMap(({ row, problems }) => (problems.length === 0 ? row : []))) ?? first;
+  const result = await engine[mode ?? 'process'](
+    contractId,
+    inputOf(sample, witnesses.length > 0 ? witnesses : samples),
+  );
   const rule = result.rule ?? undefined;
-  if (rule?.state === 'active' && !isHeldWhole(result)) return { sample, rule };
-  const errors = located(result.errors, sample, !unnamed);
-  return { sample, rule, obstacle: { ...result, errors } };
+  if (isUpToRows(result)) return { sample, rule };
+  return { sample, rule, obstacle: { ...result, errors: located(result.errors, sample, !unnamed) } };
 }
 
-/** A code that the rule's table lacks holds only its own row. */
-function isHeldWhole({ status, errors }: Result): boolean {
-  return (
-    status === 'held' && !errors.some((error: RowProblem) => error.code !== undefined && error.column !== undefined)
+/**
+ * Leaves out the rows with a stray bad cell, which are never delivered and say nothing of the header. Where most cells
+ * of a column are bad, it may be the wrong column, so those rows stay.
+ */
+function withoutStrays(tried: readonly (Verdict & { readonly row: Row })[]): Row[] {
+  const paths = new Set(tried.flatMap(({ problems }) => problems.map(({ path }) => path)));
+  const strays = new Set(
+    [...paths].flatMap((path) => {
+      const isBad = ({ problems }: Verdict): boolean => problems.some((problem) => problem.path === path);
+      const bad = tried.filter(isBad);
+      const good = tried.filter((other) => !isBad(other) && (resolvePointer(other.output, path) ?? '') !== '');
+      return bad.length <= Math.max(1, good.length) ? bad : [];
+    }),
   );
+  return tried.flatMap((other) => (strays.has(other) ? [] : other.row));
+}
+
+/**
+ * Whether the header is settled, so that each row gets a verdict of its own. That is also so where bad cells are all
+ * that holds the file, or all that keeps a machine's rule from being activated.
+ */
+function isUpToRows({ status, rule, errors }: Result): boolean {
+  const ofCells = errors.filter(({ column }: RowProblem) => column !== undefined);
+  if (rule?.state === 'active') return status !== 'held' || ofCells.length > 0;
+  return rule?.state === 'proposed' && rule.objections.length === 0 && ofCells.length === errors.length;
 }
 
 /** Runs one row through its rule. Errors name its line and column. */

@@ -70,9 +70,9 @@ const files = fc.record({
 });
 
 function save({ title, spell, rows, delimiter }, number) {
-  // Each file has keys of its own, and starts with a row that passes.
+  // Each file has keys of its own, and ends with a row that passes.
   const own = (cells) => cells.map((cell, at) => (at === 0 && /^[A-Z]$/.test(cell) ? cell + number : cell));
-  const all = [...title, NAMES.map(spell), [`first${number}`, '1'], ...rows.map(own)];
+  const all = [...title, NAMES.map(spell), ...rows.map(own), [`last${number}`, '1']];
   if (delimiter === null)
     return Buffer.from(workbook(all.map((cells) => cells.map((cell) => (cell === '' ? null : cell)))));
   const write = (cell) => (cell.date ? '2025-12-09' : /[",;\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
@@ -80,6 +80,7 @@ function save({ title, spell, rows, delimiter }, number) {
 }
 
 const place = (line, column) => (column ? `Line ${line}, column "${column}": ` : `Line ${line}: `);
+const messagesOf = (rows) => rows.flatMap(({ errors }) => errors.map(({ message }) => message));
 const sorted = (json) =>
   JSON.stringify(
     json
@@ -89,14 +90,21 @@ const sorted = (json) =>
   );
 
 describeInBrowser('the four readers', (newPage) => {
-  test('agree on generated files', { timeout: 300_000 }, async () => {
-    const drop = await startDrop({ contracts: [ORDERS] });
-    const sample = { body: JSON.stringify(Object.fromEntries(NAMES.map((name) => [name, '1']))) };
-    const { data: rule } = await drop.api('/api/rules', { contract: ORDERS.id, scope: 'shop', sample, fields: FIELDS });
-    const { data: envelope } = await drop.api('/api/import-contracts', { contract: ORDERS.id, uniqueKey: ['SKU'] });
-    const keys = await (await fetch(`${drop.url}/.well-known/jwks.json`)).json();
+  test('agree on generated files, with a rule and at first contact', { timeout: 300_000 }, async () => {
     const bodies = fc.sample(files, { seed: 14, numRuns: 30 }).map(save);
     const names = bodies.map((_, at) => `${at}.csv`);
+    // Each file also goes to a source of its own, which has no rule yet.
+    const source = { verify: 'none', rows: true, routes: [{ contract: ORDERS.id, to: 'app' }] };
+    const sources = Object.fromEntries(names.map((_, at) => [`new${at}`, { ...source, key: ['sku'] }]));
+    const drop = await startDrop({ contracts: [ORDERS], config: { sources: { shop: source, ...sources } } });
+    const sample = { body: JSON.stringify(Object.fromEntries(NAMES.map((name) => [name, '1']))) };
+    const { data: rule } = await drop.api('/api/rules', { contract: ORDERS.id, scope: 'shop', sample, fields: FIELDS });
+    const { data: envelope } = await drop.api('/api/import-contracts', {
+      contract: ORDERS.id,
+      scope: 'shop',
+      uniqueKey: ['SKU'],
+    });
+    const keys = await (await fetch(`${drop.url}/.well-known/jwks.json`)).json();
     const document = { shiprtcl: '0.1', contract: ORDERS.id, source: rule.source, shape: rule.shape, fields: FIELDS };
     const cwd = scratch({
       'contract.json': ORDERS,
@@ -104,13 +112,16 @@ describeInBrowser('the four readers', (newPage) => {
       ...Object.fromEntries(names.map((name, at) => [name, bodies[at]])),
     });
 
-    const flags = '--rows --key sku --json --contract contract.json --rules rule.json'.split(' ');
-    const { stdout, stderr } = await driftgate(['translate', ...names, ...flags], { cwd });
-    expect(stderr).toBe('');
-    const translated = stdout
-      .trim()
-      .split('\n')
-      .map((text) => ({ ...JSON.parse(text), text }));
+    const translate = async (...args) => {
+      const flags = '--rows --key sku --json --contract contract.json'.split(' ');
+      const { stdout, stderr } = await driftgate(['translate', ...args, ...flags], { cwd });
+      expect(stderr).toBe('');
+      return stdout
+        .trim()
+        .split('\n')
+        .map((text) => ({ ...JSON.parse(text), text }));
+    };
+    const translated = await translate(...names, '--rules', 'rule.json');
     writeFileSync(join(cwd, 'checker.html'), (await drop.api('/api/import-contracts/checker', { envelope })).text);
     const page = await newPage();
     await page.goto(pathToFileURL(join(cwd, 'checker.html')).href);
@@ -125,29 +136,26 @@ describeInBrowser('the four readers', (newPage) => {
       seen.passed += outputs.length;
       for (const { code } of report.problems) seen.codes.add(code);
 
-      const own = translated.filter(({ file }) => file === name);
-      expect(
-        own.flatMap(({ errors }) => errors.map(({ message }) => message)),
-        name,
-      ).toEqual(problems);
-      expect(
-        own.flatMap(({ output, text }) => (output ? sorted(/"output":(.*)}$/.exec(text)[1]) : [])),
-        name,
-      ).toEqual(outputs);
+      const withNoRule = at % 3 === 0 ? [await translate(name)] : [];
+      for (const own of [translated.filter(({ file }) => file === name), ...withNoRule]) {
+        expect(messagesOf(own), name).toEqual(problems);
+        expect(
+          own.flatMap(({ output, text }) => (output ? sorted(/"output":(.*)}$/.exec(text)[1]) : [])),
+          name,
+        ).toEqual(outputs);
+      }
 
-      const { id, mayCorrect } = await drop.drop(bodies[at]);
-      if (mayCorrect) await drop.api(`/api/files/${id}/decision`, { as: 'new' });
-      await drop.finished(id, 'split');
-      const refused = (await drop.api(`/api/files/${id}/refused`)).data.items;
-      expect(
-        refused.flatMap(({ errors }) => errors.map(({ message }) => message)),
-        name,
-      ).toEqual(problems);
-      const delivered = drop.receiver.accepted.filter((request) => messageOf(request).startsWith(id)).sort(byMessage);
-      expect(
-        delivered.map(({ body }) => sorted(body)),
-        name,
-      ).toEqual(outputs);
+      for (const source of ['shop', `new${at}`]) {
+        const { id } = (await drop.send(bodies[at], { source, headers: { 'content-type': 'text/csv' } })).data;
+        if ((await drop.finished(id)).mayCorrect) await drop.api(`/api/files/${id}/decision`, { as: 'new' });
+        await drop.finished(id, 'split');
+        expect(messagesOf((await drop.api(`/api/files/${id}/refused`)).data.items), name).toEqual(problems);
+        const delivered = drop.receiver.accepted.filter((request) => messageOf(request).startsWith(id));
+        expect(
+          delivered.sort(byMessage).map(({ body }) => sorted(body)),
+          name,
+        ).toEqual(outputs);
+      }
 
       await page.setInputFiles('input[type=file]', join(cwd, name));
       await page.getByText(`${name} ${report.ok ? 'is ready to send' : 'needs changes'}`).waitFor();
