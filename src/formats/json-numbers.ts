@@ -1,6 +1,6 @@
 import { exactNumber } from '../json/decimal.js';
 import type { Json } from '../json/json.js';
-import { isDigitOrPoint, LONG_NUMBER, parseJson } from './json.js';
+import { type Clues, isDigitOrPoint, LONG_NUMBER, parseJson } from './json.js';
 import { readJsonCarefully } from './json-reader.js';
 
 /** A parsed document. Its numbers are doubles, as that is quick, and nearly always changes none of them. */
@@ -13,13 +13,15 @@ export interface Parsed {
 }
 
 const EXPONENT = /[eE][+-]?\d+/y;
+/** Near zero a double has fewer digits, and for 1.5e-400 none. */
+const TINY = /-?[\d.]{1,15}e-\d{3,}/gi;
 
 export function readJson(text: string, maxDepth: number): Parsed {
-  const clues = { mayHaveLongNumber: false };
+  const clues = { mayHaveLongNumber: false, mayHaveTinyNumber: false };
   const value = parseJson(text, maxDepth, clues);
-  if (!clues.mayHaveLongNumber) return { value, exact: () => value };
+  if (!clues.mayHaveLongNumber && !clues.mayHaveTinyNumber) return { value, exact: () => value };
   const reread = (): Json => readJsonCarefully(text, maxDepth, exactNumber);
-  return withExactNumbers(value, () => roundedNumbers(text), reread);
+  return withExactNumbers(value, () => roundedNumbers(text, clues), reread);
 }
 
 /** Each function is called at most once, and only when its answer is needed. */
@@ -44,8 +46,8 @@ export function withExactNumbers(value: Json, findRounded: () => ReadonlySet<num
  * The doubles that stand for other numbers in this JSON. A long number covers one of every 16 characters, so only
  * those are looked at. Digits in a string may be taken for a number, which costs only time.
  */
-function roundedNumbers(text: string): Set<number> {
-  const rounded = new Set<number>();
+function roundedNumbers(text: string, { mayHaveTinyNumber }: Clues): Set<number> {
+  const literals: string[] = (mayHaveTinyNumber && text.match(TINY)) || [];
   for (let at = LONG_NUMBER - 1; at < text.length; at += LONG_NUMBER) {
     if (!isDigitOrPoint(text.charCodeAt(at))) continue;
     let start = at;
@@ -55,8 +57,7 @@ function roundedNumbers(text: string): Set<number> {
     if (text[start - 1] === '-') start--;
     if (text[start - 1] === '"') continue;
     EXPONENT.lastIndex = at;
-    const literal = text.slice(start, at) + (EXPONENT.exec(text)?.[0] ?? '');
-    if (typeof exactNumber(literal) !== 'number') rounded.add(Number(literal));
+    literals.push(text.slice(start, at) + (EXPONENT.exec(text)?.[0] ?? ''));
   }
-  return rounded;
+  return new Set(literals.filter((literal) => typeof exactNumber(literal) !== 'number').map(Number));
 }

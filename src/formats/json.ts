@@ -4,6 +4,8 @@ import { isEscaped, readJsonCarefully } from './json-reader.js';
 /** What the counts notice on their way. It spares most documents a search for numbers that a double changed. */
 export interface Clues {
   mayHaveLongNumber: boolean;
+  /** Such as 1.5e-400. */
+  mayHaveTinyNumber?: boolean;
 }
 
 /** A double keeps any 15 digits. */
@@ -22,13 +24,20 @@ const isOwn = Object.prototype.hasOwnProperty;
 export function parseJson(text: string, maxDepth: number, clues: Clues = { mayHaveLongNumber: false }): Json {
   try {
     const value: Json = JSON.parse(text);
-    if (typeof value === 'number') clues.mayHaveLongNumber = true;
+    if (typeof value === 'number') noteUnseen(value, clues);
     if (countMembers(value, maxDepth, clues) === countPossibleKeys(text, clues)) return value;
   } catch {
     // The careful reader finds the same fault.
   }
   clues.mayHaveLongNumber = true;
+  clues.mayHaveTinyNumber = true;
   return readJsonCarefully(text, maxDepth, Number);
+}
+
+/** For a number whose text `countPossibleKeys` does not see, as it follows no colon. */
+function noteUnseen(number: number, clues: Clues): void {
+  clues.mayHaveLongNumber = true;
+  if (Math.abs(number) < 1e-300) clues.mayHaveTinyNumber = true;
 }
 
 /** The members of all objects in the value, or NaN if it is too deep or holds an infinite number. */
@@ -39,8 +48,7 @@ function countMembers(value: Json, levelsLeft: number, clues: Clues): number {
   let count = 0;
   if (Array.isArray(value)) {
     for (const element of value) {
-      // It follows no colon, so `countPossibleKeys` does not see its length.
-      if (typeof element === 'number') clues.mayHaveLongNumber = true;
+      if (typeof element === 'number') noteUnseen(element, clues);
       count += countMembers(element, levelsLeft - 1, clues);
     }
   } else {
@@ -61,17 +69,19 @@ function countPossibleKeys(text: string, clues: Clues): number {
     while (text.charCodeAt(before) <= SPACE) before--;
     if (text.charCodeAt(before) !== QUOTE || isEscaped(text, before)) continue;
     count++;
-    if (text.charCodeAt(colon + 1) !== QUOTE && isLongNumber(text, colon + 1)) clues.mayHaveLongNumber = true;
+    if (text.charCodeAt(colon + 1) !== QUOTE) noteNumberAt(text, colon + 1, clues);
   }
   return count;
 }
 
-function isLongNumber(text: string, offset: number): boolean {
+function noteNumberAt(text: string, offset: number, clues: Clues): void {
   let start = offset;
   while (text.charCodeAt(start) <= SPACE || text.charCodeAt(start) === MINUS) start++;
   let end = start;
   while (isDigitOrPoint(text.charCodeAt(end))) end++;
-  return end - start >= LONG_NUMBER;
+  if (end - start >= LONG_NUMBER) clues.mayHaveLongNumber = true;
+  // The minus of an exponent.
+  else if (text.charCodeAt(end + 1) === MINUS) clues.mayHaveTinyNumber = true;
 }
 
 export function isDigitOrPoint(code: number): boolean {

@@ -302,6 +302,14 @@ describe('every format', () => {
     expect(error.cause).toBeUndefined();
   });
 
+  test.each(['{"a":1.5e-400}', '{"a":-4E-324,"b":0}', '[0,2e-999]', '1e-400', '{"a":":","b":1e-400}'])(
+    'a number that is too small for a double keeps its digits in %s',
+    (text) => {
+      for (const type of [MEDIA_TYPES.json, MEDIA_TYPES.yaml])
+        expect(stringify(readPayload(text, type).exact())).toBe(text);
+    },
+  );
+
   test.each(['json', 'yaml'])('%s carries doubles, and has the exact integers on demand', (format) => {
     const payload = readPayload('[9007199254740993, -9007199254740992, 1.5]', MEDIA_TYPES[format]);
     expect(payload.value).toEqual([2 ** 53, -(2 ** 53), 1.5]);
