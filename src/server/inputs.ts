@@ -1,7 +1,7 @@
 // Wires the inputs that fetch, and shows how they are doing.
 import { Gauge, type Registry } from 'prom-client';
 import { z } from 'zod';
-import type { Input } from '../gateway/inputs/input.js';
+import type { Input, ReadOptions } from '../gateway/inputs/input.js';
 import { createInput } from '../gateway/inputs/kinds.js';
 import type { InputRunner } from '../gateway/inputs/runner.js';
 import { onlyForwards } from '../gateway/route.js';
@@ -17,17 +17,17 @@ const CHECK_TIMEOUT_MS = 60_000;
 export async function createInputs({ sources, limits, dir }: Config): Promise<Map<string, Input>> {
   const inputs = new Map<string, Input>();
   for (const [name, source] of Object.entries(sources)) {
-    const context = {
-      ...limits,
-      dir,
-      table: source.table,
-      opaque: source.rows,
-      onlyForwards: onlyForwards.bind(null, source),
-    };
-    const input = await createInput(source, context).catch((error) => Promise.reject(inSource(name, error)));
+    const input = await createInput(source, { ...readOptionsOf(source, limits), dir }).catch((error) =>
+      Promise.reject(inSource(name, error)),
+    );
     if (input) inputs.set(name, input);
   }
   return inputs;
+}
+
+/** How a source's bodies are read, whether they are sent or fetched. */
+export function readOptionsOf(source: Config['sources'][string], limits: Config['limits']): ReadOptions {
+  return { ...limits, table: source.table, opaque: source.rows, onlyForwards: onlyForwards.bind(null, source) };
 }
 
 /** Names the source in an error about its settings. */

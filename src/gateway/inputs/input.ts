@@ -66,6 +66,8 @@ export interface ReadOptions {
   readonly encoding?: string;
   /** The form field that holds JSON. */
   readonly unwrap?: string | false;
+  /** Whether a message of these event types is passed on without being parsed. */
+  onlyForwards?(eventTypes: readonly string[]): boolean;
   /** Looks at a body before it is parsed, and throws to refuse it. */
   checkBody?(body: Uint8Array, mediaType: string): void;
 }
@@ -96,8 +98,6 @@ export interface Input {
 /** How an input that fetches reads what it has fetched. */
 export interface Reading extends ReadOptions {
   readonly conventions: Conventions;
-  /** Whether a message of these event types is passed on without being parsed. */
-  onlyForwards?(eventTypes: readonly string[]): boolean;
 }
 
 /** One turn of an input, during which no other node runs it. */

@@ -1,10 +1,9 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { createReceiver, type Receiver } from '../../gateway/inputs/http/receiver.js';
-import { onlyForwards } from '../../gateway/route.js';
 import { DriftgateError } from '../../json/error.js';
 import type { Config } from '../config/load.js';
 import { type App, toRefused } from '../http/app.js';
-import { inSource } from '../inputs.js';
+import { inSource, readOptionsOf } from '../inputs.js';
 import type { Services } from '../services.js';
 
 type IntakeRequest = FastifyRequest<{ Params: { source: string }; Body: Buffer | undefined }>;
@@ -15,15 +14,8 @@ const NO_BODY = Buffer.alloc(0);
 export function createReceivers({ sources, publicUrl, limits }: Config): Map<string, Receiver> {
   const receivers = new Map<string, Receiver>();
   for (const [name, source] of Object.entries(sources)) {
-    const { verify, table, rows: opaque, dedupeWindow } = source;
-    const context = {
-      ...limits,
-      publicUrl,
-      table,
-      opaque,
-      dedupeWindow,
-      onlyForwards: onlyForwards.bind(null, source),
-    };
+    const { verify, dedupeWindow } = source;
+    const context = { ...readOptionsOf(source, limits), publicUrl, dedupeWindow };
     try {
       if (verify) receivers.set(name, createReceiver({ ...source, verify }, context));
     } catch (error) {
