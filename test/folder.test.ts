@@ -1,12 +1,15 @@
 import { appendFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
-import { fetchingShape } from '../src/gateway/inputs/kinds.js';
+import { expect, test, vi } from 'vitest';
+import { createInput, fetchingShape } from '../src/gateway/inputs/kinds.js';
 import { ORDERS } from './support/gateway.js';
 import { gatewayOver, ORIGINS } from './support/input-suite.js';
 import { until } from './support/receiver.js';
 import { scratch } from './support/scratch.js';
+
+const ROWS = { rows: true, routes: [{ contract: ORDERS.id, to: 'app' }] };
+const LIMITS = { maxBytes: 1000, maxDepth: 10 };
 
 async function watching(folder, source, options) {
   const origin = ORIGINS.folder();
@@ -29,11 +32,11 @@ test('a file is taken only once it has stopped growing', async () => {
 });
 
 test.each([
-  ['orders.csv', 'id,amount\na,12', '50\n'],
-  ['orders.tsv', 'id\tamount\r\na\t1', '250\r\n'],
+  ['orders.csv', 'id,amount,note\nb,5,"x, y"\na,12', '50,\n'],
+  ['orders.tsv', `id\tamount\r\n${'b\t5\r\n'.repeat(816)}aaa\t1`, '250\r\n'],
   ['order.json', '{"id":', '"a"}'],
   ['order.xml', '<order><id>a</id>', '</order>'],
-  ['order.yaml', 'id: a\namount: 125', '0\n'],
+  ['order.yaml', `id: ${'a'.repeat(4080)}\namount: 125`, '0\n'],
 ])('%s, whose transfer breaks off and goes on later, is taken whole', async (name, start, rest) => {
   const { origin, gateway } = await watching();
   origin.write(name, start);
@@ -43,22 +46,49 @@ test.each([
   expect((await gateway.receiver.got(1))[0].body).toBe(start + rest);
 });
 
-test('a table that ends in the middle of a line is taken only if the settings say that it is whole', async () => {
-  const source = { rows: true, routes: [{ contract: ORDERS.id, to: 'app' }] };
-  const strict = await watching({}, source);
-  strict.origin.write('orders.dat', 'id,amount\na,12');
+test.each([
+  ['id,amount\na,12', 12],
+  ['id;amount\r\nb;1,5\r\na;12', 12],
+  ['Orders\n\nid,amount\na,"1,250.00"', 1250],
+  ['id,amount\na,12\n\nEnd of report', 12],
+])('%j, a whole table with no final line end, is taken', async (text, amount) => {
+  const { origin, gateway } = await watching({}, ROWS);
+  origin.write('orders.csv', text);
+  await until(() => gateway.receiver.accepted.some((request) => request.json().id === 'a'));
+  expect(gateway.receiver.accepted.map((request) => request.json())).toContainEqual({ id: 'a', amount });
+});
+
+test('a writer that pauses in the last cell for longer than settle is waited for', async () => {
+  const dir = scratch({ 'orders.csv': 'id,amount\na,12' });
+  const input = await createInput(
+    { folder: fetchingShape.folder.parse({ url: dir, settle: '50ms' }) },
+    { ...LIMITS, dir },
+  );
+  const commit = vi.fn();
+  const marks = async () => {
+    // The folder has just been listed. Timers fire in the order of their ends, however loaded the machine is.
+    setTimeout(() => appendFileSync(join(dir, 'orders.csv'), '50\n'), 75);
+    return new Map();
+  };
+  await input.run({ signal: new AbortController().signal, digest: String, marks, commit });
+  expect(commit).not.toHaveBeenCalled();
+});
+
+test('a table that seems cut off is taken only if the settings say that it is whole', async () => {
+  const text = 'id,amount,note\na,12';
+  const strict = await watching({}, ROWS);
+  strict.origin.write('orders.dat', text);
   await strict.gateway.input('failing');
   for (const folder of [{ assumeWhole: true }, { marker: '.done' }]) {
-    const { origin, gateway } = await watching({ match: '*.csv', ...folder }, source);
-    origin.write('orders.csv', 'id,amount\na,12');
+    const { origin, gateway } = await watching({ match: '*.csv', ...folder }, ROWS);
+    origin.write('orders.csv', text);
     origin.write('orders.csv.done', '');
-    expect(await gateway.delivered(1)).toEqual([{ id: 'a', amount: 12 }]);
+    expect(await gateway.delivered(1)).toMatchObject([{ id: 'a', amount: 12 }]);
   }
 });
 
 test('a nightly file that comes again delivers only the rows that changed', async () => {
-  const source = { rows: true, key: ['id'], routes: [{ contract: ORDERS.id, to: 'app' }] };
-  const { origin, gateway } = await watching({}, source);
+  const { origin, gateway } = await watching({}, { ...ROWS, key: ['id'] });
   origin.write('orders.csv', 'id,amount\na,1.50\nb,2.50\n');
   await gateway.delivered(2);
   origin.write('orders.csv.gz', gzipSync('id;amount\na;1.50\nb;3.50\n'));

@@ -64,6 +64,10 @@ export function readWrapped(
   };
 }
 
+export function isGzip(body: Uint8Array): boolean {
+  return body[0] === 0x1f && body[1] === 0x8b;
+}
+
 export function gunzip(body: Uint8Array, maxBytes: number): Buffer {
   try {
     return gunzipSync(body, { maxOutputLength: maxBytes });

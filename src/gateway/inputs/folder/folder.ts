@@ -4,14 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { matchesType } from '../../../engine/rules/event-types.js';
 import { mediaTypeOfFile } from '../../../formats/media-type.js';
-import { isWorkbook } from '../../../formats/table/open.js';
 import { DriftgateError } from '../../../json/error.js';
 import { arrivalsOf } from '../arrivals.js';
-import { gunzip, readContent } from '../content.js';
+import { gunzip, isGzip, readContent } from '../content.js';
 import { Overdue } from '../failures.js';
 import type { Fetched, Input, Reading, Run } from '../input.js';
 import { tooLarge } from '../request.js';
 import { endOfPeriod } from '../schedule.js';
+import { endsInALine, signOfCut } from './cut-off.js';
 import { localPlace } from './local.js';
 import type { Connection, Entry, Place } from './place.js';
 import { type S3Settings, s3Place } from './s3.js';
@@ -21,17 +21,14 @@ import { sftpPlace } from './sftp.js';
 const EVERY_MS = 60_000;
 /** By default a file must be still for one interval, within these bounds. */
 const [SHORTEST_SETTLE_MS, LONGEST_SETTLE_MS] = [5000, 60_000];
-const GZIP_MAGIC = 0x1f;
+/** A file that ends in the middle of a line must be still for so many times as long. */
+const SETTLES_IN_A_LINE = 3;
 const MESSAGES_PER_COMMIT = 1000;
 
 /** Hidden files, Office's lock files, and the names under which tools write a file until it is whole. */
 const UNFINISHED = /^(?:\.|~\$)|\.(?:tmp|temp|part|partial|filepart|crdownload)$/i;
-/** Text that can still be read when it is cut off. JSON, XML, XLSX and gzip cannot. */
-const HIDES_A_CUT = /\.(?:csv|tsv|txt|ya?ml)$/i;
-/** What reading those gives instead. */
+/** What reading a cut-off JSON, XML, XLSX or gzip file gives. */
 const BROKEN = ['invalid_json', 'invalid_xml', 'malformed_xlsx', 'invalid_gzip', 'invalid_encoding'];
-/** In UTF-16, a zero byte may follow. */
-const LINE_END = /[\r\n]\0?$/;
 /** The failures that are one file's own, and need not hold up the others. */
 const OF_ONE_FILE = [
   'invalid_gzip',
@@ -107,15 +104,8 @@ function stampOf({ stamp, modifiedAt }: Entry): string {
   return `${stamp}@${modifiedAt}`;
 }
 
-/** A transfer that broke off looks like a finished one, and a CSV that is cut in its last cell reads 12 for 1250. */
-function checkEnd(name: string, bytes: Buffer, { opaque: isTable }: Reading): void {
-  const isText = isTable ? bytes[0] !== GZIP_MAGIC && !isWorkbook(bytes) : HIDES_A_CUT.test(name);
-  if (!isText || LINE_END.test(bytes.subarray(-2).toString('latin1'))) return;
-  throw cutOff('It stops in the middle of a line, so its last value may be cut off. Add the rest, or a line end.');
-}
-
 function cutOff(cause: string): DriftgateError {
-  return new DriftgateError('file_cut_off', `${cause} If this sender's whole files are so, set marker or assumeWhole.`);
+  return new DriftgateError('file_cut_off', `${cause} It may be cut off. If it is whole, set marker or assumeWhole.`);
 }
 
 /** One run of a folder input. */
@@ -125,6 +115,7 @@ class Visit {
   readonly #connection: Connection;
   readonly #run: Run;
   #state: State | undefined;
+  #listedAt = 0;
 
   constructor(settings: FolderSettings & { settle: number }, reading: Reading, connection: Connection, run: Run) {
     this.#settings = settings;
@@ -140,6 +131,7 @@ class Visit {
     const { settle, moveTo } = this.#settings;
     const run = this.#run;
     const entries = this.#wanted(await this.#connection.list());
+    this.#listedAt = performance.now();
     const marks = await run.marks(entries.map(({ name }) => run.digest(name)));
     const markOf = ({ name }: Entry): Mark => {
       const [stamp, digest, taken] = marks.get(run.digest(name))?.split(' ') ?? [];
@@ -147,7 +139,7 @@ class Visit {
     };
     const isTaken = (entry: Entry): boolean => markOf(entry).stamp === stampOf(entry) && markOf(entry).taken === 'all';
     const isNew = (entry: Entry): boolean => !isTaken(entry) && entry.size <= this.#reading.maxBytes;
-    if (entries.some(isNew)) await sleep(settle, undefined, { signal: run.signal });
+    if (entries.some(isNew)) await this.#sinceListing(settle);
 
     let isWaiting = false;
     let problem: DriftgateError | undefined;
@@ -183,8 +175,13 @@ class Visit {
     const run = this.#run;
     if (entry.size > this.#reading.maxBytes) throw tooLarge('The file', this.#reading.maxBytes);
     const bytes = (await this.#isUnchanged(entry)) ? await this.#connection.read(entry) : undefined;
-    if (!bytes || !(await this.#isUnchanged(entry))) return false;
-    if (!this.#settings.assumeWhole) checkEnd(entry.name, bytes, this.#reading);
+    if (!bytes) return false;
+    if (!this.#settings.assumeWhole && endsInALine(entry.name, bytes, this.#reading.opaque)) {
+      const sign = signOfCut(entry.name, bytes);
+      if (sign && (await this.#isUnchanged(entry))) throw cutOff(sign);
+      await this.#sinceListing(SETTLES_IN_A_LINE * this.#settings.settle);
+    }
+    if (!(await this.#isUnchanged(entry))) return false;
 
     const digest = run.digest(bytes);
     const markAs = (taken: number | 'all'): Map<string, string> =>
@@ -209,7 +206,7 @@ class Visit {
   /** A route that only forwards quarantines nothing, so it would pass on what is left of a broken transfer. */
   #checkForwarded({ fault, eventTypes }: Fetched): void {
     if (this.#settings.assumeWhole || !fault || !BROKEN.includes(fault.code)) return;
-    if (this.#reading.onlyForwards?.(eventTypes)) throw cutOff('It cannot be read to its end, so it may be cut off.');
+    if (this.#reading.onlyForwards?.(eventTypes)) throw cutOff('It cannot be read to its end.');
   }
 
   /** A file that cannot be read is stored whole with its fault, so that it shows in quarantine. */
@@ -221,7 +218,7 @@ class Visit {
     let body = bytes;
     try {
       // A store that was told of the compression gives the file inflated.
-      if (plainName !== fileName && bytes[0] === GZIP_MAGIC) body = gunzip(bytes, reading.maxBytes);
+      if (plainName !== fileName && isGzip(bytes)) body = gunzip(bytes, reading.maxBytes);
       const content = readContent({ body, mediaType }, {}, reading);
       for (const arrival of arrivalsOf(reading.conventions, content, {}, reading.maxBytes))
         yield { ...arrival, fileName };
@@ -229,6 +226,11 @@ class Visit {
       if (!(fault instanceof DriftgateError) || reading.opaque) throw fault;
       yield { body, mediaType, fileName, fault, eventTypes: [] };
     }
+  }
+
+  /** Waits until the listing is this old. */
+  #sinceListing(ms: number): Promise<void> {
+    return sleep(Math.max(0, this.#listedAt + ms - performance.now()), undefined, { signal: this.#run.signal });
   }
 
   async #isUnchanged({ name, stamp }: Entry): Promise<boolean> {

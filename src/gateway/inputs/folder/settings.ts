@@ -51,7 +51,7 @@ export const folderSchema = z
     assumeWhole: z
       .boolean()
       .optional()
-      .describe('Also takes a file that may be cut off, such as a CSV whose last line has no line end.'),
+      .describe('Takes every file that has settled, also one that [seems cut off](../inputs.md#when-a-file-is-whole).'),
     moveTo: text
       .refine(
         (path) => !path.startsWith('/') && /[^./]/.test(path),
