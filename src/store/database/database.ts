@@ -24,23 +24,31 @@ export interface Database<Tables = unknown> {
   close(): Promise<void>;
 }
 
-/** A compiled statement, with the values of each time that it runs. */
-export interface Step {
+/** A compiled statement. It is left out where it has no rows to write. */
+export type Step = Statement | undefined;
+
+export interface Statement {
   readonly sql: string;
-  readonly runs: readonly (readonly unknown[])[];
-  /** For each parameter, which of a run's values it takes. Without this, they are the values in their order. */
-  readonly places?: readonly number[];
-  /** Which of a run's values are still to be encrypted. On SQLite, the connection's thread does that. */
-  readonly sealing?: { readonly key: SealingKey; readonly values: readonly number[] };
+  readonly parameters: readonly unknown[];
+  /** On SQLite, the rows that the statement reads as a table. The connection's thread encrypts them. */
+  readonly given?: GivenRows;
 }
 
-/** The parameters of one run of a step. */
-export function parametersOf({ places, sealing }: Step, run: readonly unknown[]): unknown[] {
-  const values = [...run];
-  if (sealing) {
-    for (const at of sealing.values) if (values[at] !== null) values[at] = seal(sealing.key, values[at] as Uint8Array);
+export interface GivenRows {
+  readonly table: string;
+  readonly columns: readonly string[];
+  readonly rows: unknown[][];
+  /** The places of the columns that are still to be encrypted. */
+  readonly sealing?: { readonly key: SealingKey; readonly places: readonly number[] };
+}
+
+/** Encrypts in place, and gives the rows. */
+export function sealRows({ rows, sealing }: Pick<GivenRows, 'rows' | 'sealing'>): unknown[][] {
+  if (!sealing) return rows;
+  for (const row of rows) {
+    for (const at of sealing.places) if (row[at] !== null) row[at] = seal(sealing.key, row[at] as Uint8Array);
   }
-  return places ? places.map((at) => values[at]) : values;
+  return rows;
 }
 
 /** The same database, typed with the tables of one part of the store. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { CompiledQuery, type DatabaseConnection, type Driver, type QueryResult } from 'kysely';
-import type { Step } from './database.js';
+import type { Statement } from './database.js';
 import type { Request, Response, Result, ThreadOptions } from './sqlite-thread.js';
 
 // A thread runs only JavaScript. This path reaches the built file from both src/ and dist/.
@@ -22,7 +22,7 @@ export class SqliteThreadDriver implements Driver {
   async init(): Promise<void> {}
 
   /** A whole transaction in one message, so that the connection is never held while the event loop is busy. */
-  async commit(steps: readonly Step[]): Promise<unknown[][]> {
+  async commit(steps: readonly Statement[]): Promise<unknown[][]> {
     await this.acquireConnection();
     try {
       return (await this.#connection.ask({ steps })).rows as unknown[][];
@@ -80,8 +80,8 @@ class ThreadConnection implements DatabaseConnection {
     if (thread) await once(thread, 'exit');
   }
 
-  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    const { rows, changes } = await this.ask({ sql, parameters });
+  async executeQuery<Row>({ sql, parameters, given }: Statement): Promise<QueryResult<Row>> {
+    const { rows, changes } = await this.ask({ sql, parameters, given });
     return { rows: rows as Row[], numAffectedRows: BigInt(changes ?? rows.length) };
   }
 

@@ -2,14 +2,13 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { parametersOf, type Step } from './database.js';
+import { type GivenRows, type Statement, sealRows } from './database.js';
 
 export interface ThreadOptions {
   readonly file: string;
   readonly readonly: boolean;
 }
-export type Request =
-  { readonly sql: string; readonly parameters: readonly unknown[] } | { readonly steps: readonly Step[] } | 'close';
+export type Request = Statement | { readonly steps: readonly Statement[] } | 'close';
 export type Result = { rows: unknown[]; changes?: number };
 export type Response = Result | { error: { code?: string; message: string } };
 
@@ -21,6 +20,8 @@ const statements = new LRUCache<string, Sqlite.Statement>({
   maxSize: 4e6,
   sizeCalculation: (_, sql) => sql.length,
 });
+const givenTables = new Set<string>();
+let givenRows: unknown[][] = [];
 let connection: Sqlite.Database | undefined;
 /** Whether the caller has begun a transaction and not yet ended it. */
 let begun = false;
@@ -44,52 +45,61 @@ function connect(): Sqlite.Database {
     // In WAL mode the default makes no fsync at a commit, so a power cut could lose what was acknowledged.
     opened.pragma('synchronous = FULL');
     opened.pragma('foreign_keys = ON');
-    // Most commits rewrite the same few pages, which a checkpoint copies only once.
-    opened.pragma('wal_autocheckpoint = 8000');
     opened.pragma('temp_store = MEMORY');
   }
   return opened;
 }
 
-function run(sql: string, parameters: readonly unknown[]): Response {
+function run(statement: Statement): Response {
   connection ??= connect();
   // SQLite rolls back by itself on a full disk. The transaction's later statements would then each commit alone.
   if (begun && !connection.inTransaction) {
-    if (sql !== 'rollback') return { error: { code: 'SQLITE_ABORT', message: 'The transaction was rolled back.' } };
+    if (statement.sql !== 'rollback')
+      return { error: { code: 'SQLITE_ABORT', message: 'The transaction was rolled back.' } };
     begun = false;
     return { rows: [] };
   }
-  const statement = prepare(connection, sql);
-  const response = statement.reader
-    ? { rows: statement.all(parameters) }
-    : { rows: [], changes: statement.run(parameters).changes };
+  const result = execute(connection, statement);
   begun = connection.inTransaction;
-  return response;
+  return result;
 }
 
-function commit(steps: readonly Step[]): Response {
+function commit(steps: readonly Statement[]): Response {
   connection ??= connect();
   const opened = connection;
-  const runStep = (step: Step): unknown[] => {
-    const statement = prepare(opened, step.sql);
-    if (statement.reader) return step.runs.flatMap((values) => statement.all(parametersOf(step, values)));
-    for (const values of step.runs) statement.run(parametersOf(step, values));
-    return [];
-  };
-  prepare(opened, 'begin immediate').run();
+  execute(opened, { sql: 'begin immediate', parameters: [] });
   try {
-    const rows = steps.map(runStep);
-    prepare(opened, 'commit').run();
+    const rows = steps.map((step) => execute(opened, step).rows);
+    execute(opened, { sql: 'commit', parameters: [] });
     return { rows };
   } finally {
     if (opened.inTransaction) opened.exec('rollback');
   }
 }
 
-function prepare(opened: Sqlite.Database, sql: string): Sqlite.Statement {
+function execute(opened: Sqlite.Database, { sql, parameters, given }: Statement): Result {
+  if (given) offer(opened, given);
   const statement = statements.get(sql) ?? opened.prepare(sql);
   statements.set(sql, statement);
-  return statement;
+  try {
+    return statement.reader
+      ? { rows: statement.all(parameters) }
+      : { rows: [], changes: statement.run(parameters).changes };
+  } finally {
+    givenRows = [];
+  }
+}
+
+/** Makes the rows the content of their virtual table, for the next statement. */
+function offer(opened: Sqlite.Database, given: GivenRows): void {
+  givenRows = sealRows(given);
+  if (givenTables.has(given.table)) return;
+  opened.table(given.table, { columns: [...given.columns], rows: readGivenRows });
+  givenTables.add(given.table);
+}
+
+function* readGivenRows(): Generator<unknown[]> {
+  yield* givenRows;
 }
 
 /** These are moved to the other thread. The allocator would keep the memory of each copy for good. */
@@ -106,7 +116,7 @@ parentPort?.on('message', (request: Request) => {
     return;
   }
   try {
-    const response = 'steps' in request ? commit(request.steps) : run(request.sql, request.parameters);
+    const response = 'steps' in request ? commit(request.steps) : run(request);
     parentPort?.postMessage(response, 'rows' in response ? largeBodies(response.rows) : []);
   } catch (error) {
     const { code, message } = error as { code?: string; message: string };

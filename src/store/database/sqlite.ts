@@ -11,10 +11,8 @@ export function openSqlite(file: string): Database {
   const writer = connect(driver);
   const reader = connect(new SqliteThreadDriver({ file, readonly: true }));
   const commits = new Batcher(async (batches: (readonly Step[])[]) => {
-    // Most steps of a commit have no rows, and need not be copied to the thread.
-    const hasRows = ({ runs }: Step): boolean => runs.length > 0;
-    const results = await driver.commit(batches.flat().filter(hasRows));
-    return batches.map((steps) => steps.map((step) => (hasRows(step) && results.shift()) || []));
+    const results = await driver.commit(batches.flat().filter((step) => step !== undefined));
+    return batches.map((steps) => steps.map((step) => (step && results.shift()) ?? []));
   }, Infinity);
 
   return {

@@ -2,7 +2,7 @@
 // statements that every message passes through are compiled once.
 import { CompiledQuery, type Kysely, type RawBuilder, sql } from 'kysely';
 import type { Keyring } from '../../keyring/keyring.js';
-import { type Database, parametersOf, type Step } from './database.js';
+import { type Database, type Step, sealRows } from './database.js';
 
 interface Values {
   text: string;
@@ -19,59 +19,55 @@ export type RowOf<Given extends Columns> = { readonly [Name in keyof Given]: Val
 
 export function stepOf<Tables>(database: Database<Tables>, query: Fragment): Step {
   const { sql: text, parameters } = query.compile(database.sql);
-  return { sql: text, runs: [parameters] };
+  return { sql: text, parameters };
 }
 
-/** Runs steps one statement at a time, as inside a transaction that is open already, and gives each one's rows. */
+/** Runs steps one at a time, as inside a transaction that is open already, and gives each one's rows. */
 export async function runSteps<Tables>(db: Kysely<Tables>, steps: readonly Step[]): Promise<unknown[][]> {
   const results: unknown[][] = [];
   for (const step of steps) {
-    const answers = [];
-    for (const run of step.runs)
-      answers.push(await db.executeQuery(CompiledQuery.raw(step.sql, parametersOf(step, run))));
-    results.push(answers.flatMap(({ rows }) => rows));
+    results.push(step ? (await db.executeQuery({ ...CompiledQuery.raw(step.sql), ...step })).rows : []);
   }
   return results;
 }
 
 /**
- * Compiles a statement about one row. `build` gets the row's values, and a `from` clause that brings them in, alone
- * or before a table's name. It adds no parameter of its own. SQLite runs the statement once a row, and PostgreSQL once
- * for all, over arrays. Rows that have a `sealed` column are given with the keyring.
+ * Compiles one statement for a batch of rows. `build` gets a row's values and the `from` clause that brings them in,
+ * and adds no parameter of its own. PostgreSQL reads the rows from arrays, and SQLite from a virtual table. Rows that
+ * have a `sealed` column are given with the keyring.
  */
 export function forEachRow<Tables, const Given extends Columns>(
   database: Database<Tables>,
-  columns: Given,
-  build: (row: Record<keyof Given, Fragment>, from: Fragment, andFrom: Fragment) => Fragment,
+  types: Given,
+  build: (row: Record<keyof Given, Fragment>, from: Fragment) => Fragment,
 ): (rows: readonly RowOf<Given>[], ...keyring: 'sealed' extends Given[keyof Given] ? [Keyring] : []) => Step {
-  const names = Object.keys(columns);
-  const isSqlite = database.kind === 'sqlite';
-  const isBytes = (name: string): boolean => columns[name] === 'bytea' || columns[name] === 'sealed';
-  const row = Object.fromEntries(names.map((name) => [name, isSqlite ? sql.val(name) : sql.ref(`given.${name}`)]));
-  const arrays = Object.entries(columns).map(
-    ([name, type]) => sql`${name}::${sql.raw(isBytes(name) ? 'bytea' : type)}[]`,
-  );
-  const from = isSqlite
-    ? sql``
-    : sql`from unnest(${sql.join(arrays)}) as given (${sql.join(names.map((name) => sql.ref(name)))})`;
+  const row = Object.fromEntries(Object.keys(types).map((name) => [name, sql.ref(`given.${name}`)]));
+  const compile = (from: Fragment): string =>
+    build(row as Record<keyof Given, Fragment>, from).compile(database.sql).sql;
+  const bare = compile(sql``);
+  const columns = Object.keys(types).filter((name) => bare.includes(`"given"."${name}"`));
+  const places = columns.flatMap((name, at) => (types[name] === 'sealed' ? at : []));
+  const isBytes = (name: string): boolean => types[name] === 'bytea' || types[name] === 'sealed';
 
-  // Each parameter of the compiled statement is the name of the column that belongs in its place.
-  const compiled = build(row as Record<keyof Given, Fragment>, from, isSqlite ? sql`from` : sql`${from},`).compile(
-    database.sql,
+  const table = `given_${columns.join('_')}`;
+  const arrays = columns.map((name) => sql`${name}::${sql.raw(isBytes(name) ? 'bytea' : `${types[name]}`)}[]`);
+  const text = compile(
+    database.kind === 'sqlite'
+      ? sql`from ${sql.table(table)} as given`
+      : sql`from unnest(${sql.join(arrays)}) as given (${sql.join(columns.map((name) => sql.ref(name)))})`,
   );
-  const used = [...new Set(compiled.parameters as string[])];
-  const places = compiled.parameters.map((name) => used.indexOf(name as string));
-  const sealed = used.flatMap((name, at) => (columns[name] === 'sealed' ? at : []));
-  return (rows, keyring?: Keyring) => {
-    const runs = rows.map((values) => used.map((name) => values[name] ?? null));
-    const step = { sql: compiled.sql, runs, places, sealing: keyring && { key: keyring.sealingKey, values: sealed } };
-    if (isSqlite || rows.length === 0) return step;
-    const table = runs.map((run) => parametersOf(step, run));
-    const parameters = used.map((name, at) => {
-      const column = table.map((values) => values[at]);
+
+  return (objects, keyring?: Keyring) => {
+    if (objects.length === 0) return undefined;
+    const rows = objects.map((values) => columns.map((name) => values[name] ?? null));
+    const given = { table, columns, rows, sealing: keyring && { key: keyring.sealingKey, places } };
+    if (database.kind === 'sqlite') return { sql: text, parameters: [], given };
+    const sealed = sealRows(given);
+    const parameters = columns.map((name, at) => {
+      const column = sealed.map((values) => values[at]);
       return isBytes(name) ? byteaArray(column as (Uint8Array | null)[]) : column;
     });
-    return { sql: compiled.sql, runs: [parameters] };
+    return { sql: text, parameters };
   };
 }
 

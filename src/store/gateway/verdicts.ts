@@ -50,13 +50,13 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
   const deliver = forEachRow(
     database,
     DELIVERY,
-    (row, _, andFrom) => sql`
+    (row, from) => sql`
       insert into deliveries (id, message_id, destination, status, created_at, size, priority, order_key, arrival, due_at, lease, parcel)
       select ${row.id}, messages.id, ${row.destination}, 'pending', ${now}, ${row.size},
         messages.priority, ${row.orderKey}, messages.arrival,
         case when ${row.orderKey} is null then ${dueAt(database, row.leaseMs, sql`messages.priority`)}
         else ${sql.lit(IN_LINE)} end, ${row.ownLease}, ${row.parcel}
-      ${andFrom} messages where ${holds(row)}
+      ${from}, messages where ${holds(row)}
       on conflict (id) do update set
         status = 'pending', due_at = excluded.due_at, lease = null, failures = 0, parcel = excluded.parcel,
         order_key = excluded.order_key, arrival = excluded.arrival`,
@@ -76,10 +76,10 @@ export function createSettle(database: Database<Tables>, keyring: Keyring): Inbo
   const noteFiles = forEachRow(
     database,
     { ...FENCE, version: 'text' },
-    (row, _, andFrom) => sql`
+    (row, from) => sql`
       insert into unannounced_files (file, version)
       select distinct coalesce(messages.parent_id, messages.id), ${row.version}
-      ${andFrom} messages where ${holds(row)} order by 1
+      ${from}, messages where ${holds(row)} order by 1
       on conflict (file) do update set version = excluded.version`,
   );
   const lock = forEachRow(
