@@ -28,6 +28,8 @@ export const command = new Command('serve')
 
     // Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects.
     setFlagsFromString('--heap-growing-percent=25');
+    // After one burst, V8 would make every request's objects in the old generation, which costs a quarter more CPU.
+    setFlagsFromString('--no-allocation-site-pretenuring');
     // undici's parser is WebAssembly. Optimising it takes 40 MB for a moment, and answers to deliveries are short.
     setFlagsFromString('--liftoff-only');
     const stop = stopRequested();

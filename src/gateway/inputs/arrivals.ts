@@ -32,7 +32,7 @@ export function* arrivalsOf(
 
   const eventTypes = eventTypesOf(conventions, view);
   const byId = identityById(conventions, conventions.id, view);
-  const { identity, identifiedBy } = byId ?? identityByContent(bytes.body, payload?.value ?? view.value, eventTypes);
+  const { identity, identifiedBy } = byId ?? identityByContent(bytes.body, payload?.value ?? view.exact(), eventTypes);
   yield {
     payload: bytes.body.length > MAX_PARSED_BYTES ? undefined : payload,
     eventTypes,

@@ -10,9 +10,7 @@ const MAX_TEXT_LENGTH = 1024;
 /** `exact` gives the value with every digit of its numbers. It has a cost, so text is read without it. */
 export function viewOf(headers: IncomingHttpHeaders, value: Json, exact = (): Json => value): View {
   return {
-    get value() {
-      return exact();
-    },
+    exact,
     header: (name) => textOf(headerOf(headers, name)),
     field(pointer) {
       const found = resolvePointer(value, pointer);

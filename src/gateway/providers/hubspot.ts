@@ -25,7 +25,7 @@ export const hubspot: Provider = {
   split: splitAt(''),
   elementId,
   // Even the joined id is shared, as by two properties of one contact that are saved together.
-  identity: (view, id) => id && without(view.value, 'attemptNumber'),
+  identity: (view, id) => id && without(view.exact(), 'attemptNumber'),
 };
 
 /** `eventId` alone is not promised to be unique. */

@@ -12,7 +12,7 @@ export const linear: Provider = {
   id: header('linear-delivery'),
   idHeader: 'linear-delivery',
   // The header is not signed. The body is, and by `createdAt` it differs from every other event's.
-  identity: (view) => view.field('/createdAt') && without(view.value, 'webhookTimestamp'),
+  identity: (view) => view.field('/createdAt') && without(view.exact(), 'webhookTimestamp'),
   events: (view) => refined(view.field('/type') ?? view.header('linear-event'), view.field('/action')),
   answer: OK,
 };

@@ -60,7 +60,7 @@ function elementId(view: View): string | undefined {
  */
 function identity(view: View, id: string | undefined): Json | undefined {
   const places = [MESSAGE, '/entry/0/messaging/0/message', `${STATUS}/payment`];
-  const content = places.map((place) => resolvePointer(view.value, place)).find(Boolean);
+  const content = places.map((place) => resolvePointer(view.exact(), place)).find(Boolean);
   return id && content && [view.field('/entry/0/id') ?? null, id, content];
 }
 

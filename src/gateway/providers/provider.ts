@@ -98,7 +98,7 @@ export interface Signed {
 /** A request, or one element of a batch, as text. What is missing, blank or no scalar is `undefined`. */
 export interface View {
   /** The whole payload, with every digit of its numbers. */
-  readonly value: Json;
+  exact(): Json;
   header(name: string): string | undefined;
   field(pointer: string): string | undefined;
 }

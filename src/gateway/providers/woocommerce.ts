@@ -16,7 +16,7 @@ export const woocommerce: Provider = {
   id: header('x-wc-webhook-delivery-id'),
   idHeader: 'x-wc-webhook-delivery-id',
   // The id is a hash of the webhook and the second, so all the events of one second share it.
-  identity: (view, id) => id && [id, view.value],
+  identity: (view, id) => id && [id, view.exact()],
   events: (view) => [view.header('x-wc-webhook-topic')],
   eventHeader: 'x-wc-webhook-topic',
   answer: OK,

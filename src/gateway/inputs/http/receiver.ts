@@ -106,7 +106,7 @@ export function createReceiver(settings: SourceSettings, context: ReceiverContex
     if (arrivals.every(({ eventTypes }) => context.onlyForwards?.(eventTypes))) {
       // A preset that reads its id from the body stands for a sender whose bodies can always be read.
       const hasIdInBody = provider.id && !provider.idHeader && !provider.idIsPointer;
-      if (hasIdInBody && content.view.value === null && !hasRepeatedKey) throw fault;
+      if (hasIdInBody && content.view.exact() === null && !hasRepeatedKey) throw fault;
       return { arrivals, answer };
     }
     // Without a signature, what cannot be read is as likely a stranger's noise as a sender's event.
@@ -173,7 +173,7 @@ function inflate(body: Buffer, headers: IncomingHttpHeaders, maxBytes: number): 
 
 /** A signature or a timestamp is not looked for in a body that nothing can be read of. */
 function viewToVerify({ view, fault }: Content): View {
-  if (fault && view.value === null) throw fault;
+  if (fault && view.exact() === null) throw fault;
   return view;
 }
 

@@ -219,7 +219,7 @@ function readPage(answer: Awaited<ReturnType<Get>>, { items }: PollSettings, rea
   const { url, body, headers } = answer;
   const content = readContent({ body, mediaType: headers.get('content-type') ?? '' }, {}, reading);
   if (content.fault) throw content.fault.code === 'unsupported_media_type' ? unreadable(url) : content.fault;
-  const { value } = content.view;
+  const value = content.view.exact();
   if (content.payload?.table) checkRowsStandAlone(content.payload.table);
   const list = recordsOf(value, items);
   return {

@@ -67,7 +67,7 @@ export class DestinationStatus {
     const destination = this.#name;
     const wasDown = this.outage.isDown;
     const seen = error === undefined ? { lastSuccessAt: Date.now() } : { lastErrorAt: Date.now(), lastError: error };
-    this.#unsaved = { ...this.#unsaved, ...seen };
+    this.#unsaved = Object.assign({}, this.#unsaved, seen);
     if (pauseMs !== undefined) {
       this.#pause(pauseMs, error ?? '');
       return;
