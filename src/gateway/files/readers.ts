@@ -1,10 +1,7 @@
-import { Worker } from 'node:worker_threads';
 import { DriftgateError } from '../../json/error.js';
+import { Thread } from '../work/threads.js';
 import type { Reading } from './reading.js';
-import type { Reply, Request } from './reading-thread.js';
 
-/** The built file, also when this one runs from its source. */
-const THREAD = new URL('../../../dist/gateway/files/reading-thread.js', import.meta.url);
 /** A young generation of the default size would double what a thread takes. */
 const LIMITS = { maxOldGenerationSizeMb: 384, maxYoungGenerationSizeMb: 4 };
 const MAX_THREADS = 4;
@@ -17,42 +14,33 @@ export type Reader = <Method extends keyof Reading>(
 ) => Promise<Awaited<ReturnType<Reading[Method]>>>;
 
 /** Starting a thread takes longer than reading a small file, so the process keeps one for a while. */
-let idle: { readonly thread: Worker; readonly timer: NodeJS.Timeout } | undefined;
+let idle: { readonly thread: Thread; readonly timer: NodeJS.Timeout } | undefined;
 
 /** The threads in which files are read, so that no file delays an answer or ends the process. */
 export class Readers {
-  readonly #busy = new Set<Worker>();
+  readonly #busy = new Set<Thread>();
   readonly #waiting: (() => void)[] = [];
   #isStopped = false;
 
   /** Gives a reader, to be handed back with `release`. */
   async acquire(): Promise<{ reader: Reader; release(): void }> {
     while (this.#busy.size >= MAX_THREADS) await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    const thread = takeIdle() ?? new Worker(THREAD, { execArgv: [], resourceLimits: LIMITS });
+    const thread = takeIdle() ?? new Thread(LIMITS);
     this.#busy.add(thread);
-
-    let call: { resolve(result: never): void; reject(error: unknown): void } | undefined;
-    let failure: DriftgateError | undefined;
-    const fail = (error: unknown): void => {
-      failure ??= failureOf(error);
-      call?.reject(failure);
+    const opening = thread.open('reading', undefined);
+    const explain = (error: DriftgateError): never => {
+      throw thread.hasEnded ? failureOf(error.cause) : error;
     };
-    thread.on('error', fail).on('exit', fail);
-    thread.on('message', ({ result, error }: Reply) => {
-      if (error) call?.reject(new DriftgateError(error.code, error.message, { details: error.details }));
-      else call?.resolve(result as never);
-    });
     const reader: Reader = (method, ...args) =>
-      new Promise((resolve, reject) => {
-        call = { resolve, reject };
-        if (failure) reject(failure);
-        else thread.postMessage({ method, args } satisfies Request);
-      });
+      opening.then((reading) => reading.run({ method, args }) as never).catch(explain);
     const release = (): void => {
-      thread.removeAllListeners('message').off('exit', fail);
+      opening.then(
+        (reading) => reading.close(),
+        () => {},
+      );
       this.#busy.delete(thread);
-      if (failure || idle || this.#isStopped) void thread.terminate();
-      else rest(thread.off('error', fail));
+      if (thread.hasEnded || idle || this.#isStopped) void thread.stop();
+      else idle = { thread, timer: setTimeout(() => takeIdle()?.stop(), IDLE_MS).unref() };
       this.#waiting.shift()?.();
     };
     return { reader, release };
@@ -66,21 +54,14 @@ export class Readers {
   /** Ends the readings that are under way. Each fails with `reader_stopped`. */
   async stop(): Promise<void> {
     this.#isStopped = true;
-    await Promise.all([...this.#busy].map((thread) => thread.terminate()));
+    await Promise.all([...this.#busy].map((thread) => thread.stop()));
   }
 }
 
-function rest(thread: Worker): void {
-  thread.postMessage({ method: 'close', args: [] } satisfies Request);
-  thread.unref();
-  idle = { thread, timer: setTimeout(() => takeIdle()?.terminate(), IDLE_MS).unref() };
-}
-
-function takeIdle(): Worker | undefined {
+function takeIdle(): Thread | undefined {
   const thread = idle?.thread;
   clearTimeout(idle?.timer);
   idle = undefined;
-  thread?.ref();
   return thread;
 }
 

@@ -16,6 +16,7 @@ import { columnsOf, headerOf } from '../../rows/columns.js';
 import { type Overview, openRows, openTableOf, type RowTable, startCheck, type Terms } from '../../rows/table.js';
 import type { Bytes } from '../inputs/input.js';
 import { type Rest, withoutRows } from '../search/without-rows.js';
+import type { Role } from '../work/roles.js';
 import { type EarlierFile, type Mark, readMarks, SentRows } from './marks.js';
 import { sourceOfStored } from './packing.js';
 import type { RowEnvelope } from './row-envelope.js';
@@ -79,6 +80,12 @@ export interface Pass {
   readonly after?: number;
   readonly only?: 'refused';
   readonly isKeyed?: boolean;
+}
+
+/** The role behind `Readers`. Each call runs one method of the reading. */
+export async function openReading(_: undefined): Promise<Role<{ method: keyof Reading; args: unknown[] }, unknown>> {
+  const reading = new Reading();
+  return { run: async ({ method, args }) => Reflect.apply(reading[method], reading, args), async close() {} };
 }
 
 export class Reading {

@@ -1,6 +1,6 @@
 // A thread that runs roles for the main one.
 import { parentPort } from 'node:worker_threads';
-import { DriftgateError, describeError, type ErrorCode } from '../../json/error.js';
+import { DriftgateError, describeError } from '../../json/error.js';
 import { openInPlace, type Role, type RoleName } from './roles.js';
 
 /** `role` numbers an open role. */
@@ -10,7 +10,11 @@ export type Request = { readonly role: number } & (
   | { readonly verb: 'close' }
 );
 export type Call = readonly [id: number, request: Request];
-export type Reply = readonly [id: number, result: unknown, error?: { code: ErrorCode; message: string }];
+export type Reply = readonly [
+  id: number,
+  result: unknown,
+  error?: Pick<DriftgateError, 'code' | 'message' | 'details'>,
+];
 
 const roles = new Map<number, Promise<Role<never, unknown>>>();
 const replies: Reply[] = [];
@@ -34,7 +38,12 @@ parentPort?.on('message', (calls: readonly Call[]) => {
   for (const [id, request] of calls) {
     serve(request).then(
       (result) => reply([id, result]),
-      (error) => reply([id, undefined, describeError(error)]),
+      (error) =>
+        reply([
+          id,
+          undefined,
+          { details: error instanceof DriftgateError ? error.details : [], ...describeError(error) },
+        ]),
     );
   }
 });

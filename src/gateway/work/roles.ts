@@ -10,6 +10,7 @@ export interface Role<Input, Result> {
 export const ROLES = {
   sending: async () => (await import('../outputs/sender.js')).openSender,
   indexing: async () => (await import('../search/terms.js')).openIndexer,
+  reading: async () => (await import('../files/reading.js')).openReading,
 };
 
 export type RoleName = keyof typeof ROLES;

@@ -1,6 +1,6 @@
 // Gives each role its place: a thread, or on one core the main thread. Its caller cannot tell which.
 import { availableParallelism } from 'node:os';
-import { SHARE_ENV, Worker } from 'node:worker_threads';
+import { type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import { DriftgateError } from '../../json/error.js';
 import type { Call, Reply, Request } from './role-thread.js';
 import { openInPlace, type Role, type RoleName, type RoleOf, type SettingsOf } from './roles.js';
@@ -32,7 +32,9 @@ export class Threads {
     let opened: Promise<AnyRole> | undefined;
     let isClosed = false;
     const opening = (): Promise<AnyRole> =>
-      this.#count === 0 ? openInPlace(name, settings) : openInThread(place, name, settings, forget);
+      this.#count === 0
+        ? openInPlace(name, settings)
+        : (threads.get(place) ?? startThread(place)).open(name, settings, forget);
     const ready = async (): Promise<AnyRole> => {
       if (isClosed) throw new DriftgateError('internal_error', `The role ${name} is closed.`);
       opened ??= opening().catch(fail);
@@ -63,44 +65,58 @@ export class Threads {
   }
 }
 
-async function openInThread(place: number, name: RoleName, settings: unknown, onEnd: () => void): Promise<AnyRole> {
-  const role = ++lastId;
-  const thread = threads.get(place) ?? startThread(place);
-  await thread.call({ role, verb: 'open', name, settings });
-  thread.onEnd.add(onEnd);
-  return {
-    run: (input) => thread.call({ role, verb: 'run', input }),
-    async close() {
-      thread.onEnd.delete(onEnd);
-      // A thread that ends has closed its roles too.
-      await thread.call({ role, verb: 'close' }).catch(() => {});
-    },
-  };
-}
-
 function startThread(place: number): Thread {
-  const thread = new Thread();
+  const thread = new Thread(LIMITS);
   threads.set(place, thread);
   thread.onEnd.add(() => threads.delete(place));
   return thread;
 }
 
 /** If it ends, as when it runs out of memory, the calls under way fail. Their work is in the store and is tried again. */
-class Thread {
+export class Thread {
   readonly onEnd = new Set<() => void>();
-  // No `execArgv`: flags such as `--input-type` are valid for the host process and fatal for a thread.
-  readonly #worker = new Worker(THREAD, { execArgv: [], env: SHARE_ENV, resourceLimits: LIMITS });
+  readonly #worker: Worker;
   readonly #unsent: Call[] = [];
   readonly #unanswered = new Map<number, { resolve(result: unknown): void; reject(error: unknown): void }>();
   #failure: DriftgateError | undefined;
 
-  constructor() {
+  constructor(resourceLimits: ResourceLimits) {
+    // No `execArgv`: flags such as `--input-type` are valid for the host process and fatal for a thread.
+    this.#worker = new Worker(THREAD, { execArgv: [], env: SHARE_ENV, resourceLimits });
     this.#worker.on('message', (replies: readonly Reply[]) => this.#receive(replies));
     this.#worker.on('error', (cause) => this.#end(cause)).on('exit', () => this.#end());
   }
 
+  get hasEnded(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  /** `onEnd` hears if the thread ends while the role is open. */
+  async open<Name extends RoleName>(
+    name: Name,
+    settings: SettingsOf<Name>,
+    onEnd = (): void => {},
+  ): Promise<RoleOf<Name>> {
+    const role = ++lastId;
+    await this.#call({ role, verb: 'open', name, settings });
+    this.onEnd.add(onEnd);
+    const opened: AnyRole = {
+      run: (input) => this.#call({ role, verb: 'run', input }),
+      close: async () => {
+        this.onEnd.delete(onEnd);
+        // A thread that ends has closed its roles too.
+        await this.#call({ role, verb: 'close' }).catch(() => {});
+      },
+    };
+    return opened as RoleOf<Name>;
+  }
+
+  async stop(): Promise<void> {
+    await this.#worker.terminate();
+  }
+
   /** The calls that are made together share a message. */
-  call(request: Request): Promise<unknown> {
+  #call(request: Request): Promise<unknown> {
     if (this.#failure) return Promise.reject(this.#failure);
     const id = ++lastId;
     if (this.#unanswered.size === 0) this.#worker.ref();
@@ -113,7 +129,7 @@ class Thread {
     for (const [id, result, error] of replies) {
       const call = this.#unanswered.get(id);
       this.#unanswered.delete(id);
-      if (error) call?.reject(new DriftgateError(error.code, error.message));
+      if (error) call?.reject(new DriftgateError(error.code, error.message, { details: error.details }));
       else call?.resolve(result);
     }
     if (this.#unanswered.size === 0) this.#worker.unref();
