@@ -131,7 +131,7 @@ async function measure(store: string, databaseUrl: string, receiverUrl: string):
   }
 
   await answerTimes(sleep(2000));
-  const usual = await answerTimes(sleep((SECONDS * 2000) / 3));
+  const usual = await answerTimes(sleep(Math.min(SECONDS * 1000, 10_000)));
   const started = Date.now();
   const dropping = drop(CSV, values.whole ? Infinity : started + SECONDS * 1000, values.whole ? 10_000 : 2000);
   const beside = await answerTimes(dropping);

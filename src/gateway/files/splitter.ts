@@ -22,7 +22,7 @@ import type { FileRecord } from './store.js';
 import { Turns } from './turns.js';
 
 /** A webhook that comes while a batch is at work waits for it, so batches are small while webhooks are coming. */
-const ROWS_PER_BATCH = { alone: 250, shared: 32 };
+const ROWS_PER_BATCH = { alone: 250, shared: 16 };
 const SENDERS_GONE_MS = 10_000;
 /** Under a flood some webhook is always waiting, and the file must still move. */
 const LONGEST_GIVING_WAY_MS = 25;

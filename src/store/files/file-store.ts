@@ -1,6 +1,7 @@
 import { type SqlBool, sql } from 'kysely';
 import type { FileRecord, FileStore, Progress, UnsentLines } from '../../gateway/files/store.js';
-import type { Outcome } from '../../gateway/message.js';
+import { rowId } from '../../gateway/ids.js';
+import { MESSAGE_STATUSES, type Outcome } from '../../gateway/message.js';
 import { type Database, type Step, withTables } from '../database/database.js';
 import { forEachRow, runSteps } from '../database/steps.js';
 import { matching, UNTRANSLATED, WITH_PENDING, WITH_QUARANTINED } from '../gateway/filter.js';
@@ -9,6 +10,7 @@ import type { Tables as GatewayTables } from '../gateway/schema.js';
 import type { Tables } from './schema.js';
 
 const PAGE = 5000;
+const LAST_LINE = 99_999_999;
 const FILE = { id: 'text', source: 'text', family: 'text', read: 'bigint', record: 'text' } as const;
 const MARKS = { id: 'text', line: 'bigint', marks: 'bytea' } as const;
 const KEY = { hash: 'text', refused: 'bigint', row: 'text', digest: 'text', supersedes: 'text' } as const;
@@ -89,20 +91,6 @@ export function createFileStore(untyped: Database, recorder: Recorder): FileStor
     return Uint32Array.from(lines);
   }
 
-  /** Counts a file's rows a page at a time, up to its last page, so that a webhook's look for duplicates gets its turn. */
-  async function countFullPages(file: string): Promise<{ counted: number; after: string }> {
-    const query = reader.selectFrom('messages').select('id').where(matching({ file })).orderBy('id');
-    for (let [counted, after] = [0, '']; ; counted += PAGE) {
-      const last = await query
-        .where('id', '>', after)
-        .offset(PAGE - 1)
-        .limit(1)
-        .executeTakeFirst();
-      if (!last) return { counted, after };
-      after = last.id;
-    }
-  }
-
   return {
     async get(id) {
       return (await db.selectFrom('files').select('record').where('id', '=', id).execute()).map(parse)[0];
@@ -173,18 +161,18 @@ export function createFileStore(untyped: Database, recorder: Recorder): FileStor
     },
 
     async outcomes(file) {
-      const { counted, after } = await countFullPages(file);
       // One statement, so that the counts add up while rows move on. All but the first use small partial indexes.
       const ofFile = matching({ file });
       const translatedIn = (ids: typeof WITH_PENDING): ReturnType<typeof sql<SqlBool>> =>
         sql`id in (${ids}) and ${ofFile} and status = 'translated'`;
       const { rows } = await sql<{ outcome: Outcome | 'all'; count: number }>`
-        select 'all' as outcome, count(*) as count from messages where ${ofFile} and id > ${after}
-        union all select status, count(*) from messages where ${UNTRANSLATED} and ${ofFile} group by status
+        select 'all' as outcome, count(*) as count from messages where ${ofFile}
+        union all select status, count(*) from messages where ${UNTRANSLATED} and status in (${sql.join(MESSAGE_STATUSES)})
+          and id > ${rowId(file, 0)} and id <= ${rowId(file, LAST_LINE)} group by status
         union all select 'quarantined', count(*) from messages where ${translatedIn(WITH_QUARANTINED)}
         union all select 'pending', count(*) from messages where ${translatedIn(WITH_PENDING)} and id not in (${WITH_QUARANTINED})
       `.execute(reader);
-      const counts = new Map<Outcome, number>([['delivered', counted]]);
+      const counts = new Map<Outcome, number>();
       const add = (outcome: Outcome, count: number): unknown => counts.set(outcome, (counts.get(outcome) ?? 0) + count);
       for (const { outcome, count } of rows) {
         add('delivered', outcome === 'all' ? count : -count);

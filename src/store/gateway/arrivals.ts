@@ -164,16 +164,16 @@ export function createArrivals(
 
   return {
     async recall(hashes, sources) {
-      const { reader, now } = database;
+      const { sql: db, now } = database;
       const known = { owners: new Map<string, Owner>(), latest: new Map<string, string>() };
       for (const chunk of inChunks(hashes)) {
         const query = sql<Claimed>`
           select hash, message_id as id, digest from identities where hash in (${sql.join(chunk)}) and expires_at > ${now}`;
-        for (const [hash, owner] of ownersByHash((await query.execute(reader)).rows)) known.owners.set(hash, owner);
+        for (const [hash, owner] of ownersByHash((await query.execute(db)).rows)) known.owners.set(hash, owner);
       }
       // The latest request only matters to an identity that is known.
       if (known.owners.size === 0) return known;
-      const latest = await reader.selectFrom('latest_requests').selectAll().where('source', 'in', sources).execute();
+      const latest = await db.selectFrom('latest_requests').selectAll().where('source', 'in', sources).execute();
       for (const { source, hash } of latest) known.latest.set(source, hash);
       return known;
     },
