@@ -73,6 +73,14 @@ test('where no row passes, each is still told its own problem, and the mended fi
   expect(await outputsOf([SPACED, ...bad], [SPACED, ...rows])).toEqual(await outputsOf([SPACED, ...rows]));
 });
 
+test('a required column that the file lacks is named', async () => {
+  const engine = await createEngine({ contracts: [ORDERS] });
+  const body = 'orderId,sku,currency\nO-1,SK1,EUR\n';
+  const { obstacle } = await engine.readRows(ORDERS.id, { body, mediaType: 'text/csv' });
+  expect(obstacle.errors[0].message).toContain('The file has no column "price". Add it.');
+  await engine.close();
+});
+
 test('a column in which most cells are bad still puts its header in doubt', async () => {
   const rows = goodRows(9).map((cells, n) => (n < 7 ? cells.with(7, `Ada ${n}`) : cells));
   expect(await outputsOf([RENAMED, ...rows])).toBe('held');

@@ -12,7 +12,7 @@ import { compileMapping } from '../mapping/compile.js';
 import { type FieldFailure, MappingError } from '../mapping/error.js';
 import type { Field } from '../mapping/fields.js';
 import { outputOf, readsOf, rebind } from '../mapping/nodes.js';
-import { type Member, membersOf, sureObjects } from './columns.js';
+import { isWrittenBy, type Member, membersOf, sureObjects } from './columns.js';
 
 export interface RowRule {
   readonly fields: readonly Field[];
@@ -119,8 +119,12 @@ export function compileJudge(
     for (const { path, message } of output ? validate(output) : NO_PROBLEMS) {
       if (found?.has(path)) continue;
       const at = inputs.findIndex(({ target }) => target === path);
-      const isCell = places[at]?.index !== undefined;
-      add(path, at, contractFault(compileReader(path)(output ?? {}), members.get(path)?.schema, message, isCell));
+      const [value, member] = [compileReader(path)(output ?? {}), members.get(path)];
+      const lacksColumn = member?.type !== undefined && (at !== -1 || !isWrittenBy(fields, path));
+      if (value !== undefined) add(path, at, contractFault(value, member?.schema, message));
+      else if (places[at]?.index !== undefined) add(path, at, EMPTY);
+      else
+        add(path, at, { code: 'required', message: lacksColumn ? noColumn(places[at]?.label ?? member.key) : message });
     }
     const problems =
       found && [...found.values()].sort((a, b) => a.order - b.order).map(({ order: _, ...rest }) => rest);
@@ -222,8 +226,11 @@ function conversionFault(field: Field | undefined, { message: cause, isUnknownCo
   return { code: 'invalid_value', message: `The value cannot be converted (${cause}). Correct it.` };
 }
 
-function contractFault(value: Json | undefined, schema: Schema | undefined, cause: string, isCell: boolean): Fault {
-  if (value === undefined) return isCell ? EMPTY : { code: 'required', message: cause };
+function noColumn(label: string): string {
+  return `The file has no column "${label}". Add it.`;
+}
+
+function contractFault(value: Json, schema: Schema | undefined, cause: string): Fault {
   const message = `The value ${cause.startsWith('must') ? cause : `does not fit (${cause})`}. Correct it.`;
   const { enum: options, minLength, maxLength, format } = schema ?? {};
   if (options && !options.includes(value)) return { code: 'invalid_option', message };
