@@ -1,11 +1,11 @@
 // A cell such as `1.234` or `01/02/2026` means what the rest of its column shows. One pass over a file learns that.
 import { DATE_SHAPED, dateReader, readDayFirst, readMonthFirst, SURE_DATE } from './dates.js';
 import { checkLines, checkValues, STREAMED, type TableLimits } from './limits.js';
-import { currencySignOf, readWithComma, readWithPoint } from './numbers.js';
+import { currencySignOf, isAmbiguousNumber, readWithComma, readWithPoint } from './numbers.js';
 import type { OpenTable } from './open.js';
 import { isBlank, type TableRecord } from './record.js';
 
-const ROWS_PER_PROGRESS = 2048;
+export const ROWS_PER_PROGRESS = 2048;
 
 /** How one column is written. It is plain JSON, and holds no cell. */
 export interface Habits {
@@ -55,10 +55,25 @@ export function surveyTable(table: OpenTable, options: SurveyOptions = {}): Surv
     }
   }
   const noted = (index: number): Habits | undefined => table.returned?.habits.get(table.labels[index] ?? '');
-  return { rowCount, habits: tallies.map((tally, index) => tally.habits(soundRows, noted(index))) };
+  const habits = tallies.map((tally, index) => tally.habits(soundRows, noted(index)));
+  const decimal = tallies.some(({ hasGroupedFraction }) => hasGroupedFraction) && soleMarkOf(habits);
+  return {
+    rowCount,
+    habits: habits.map((own, index) => (decimal && tallies[index]?.hasAmbiguous ? { ...own, decimal } : own)),
+  };
+}
+
+/** The decimal mark of the columns that show one, if they all show the same. */
+function soleMarkOf(habits: readonly Habits[]): Habits['decimal'] {
+  const marks = new Set(habits.flatMap(({ decimal }) => decimal ?? []));
+  return marks.size === 1 && !habits.some(({ hasBothMarks }) => hasBothMarks) ? [...marks][0] : undefined;
 }
 
 class Tally {
+  /** A cell such as `1,249.50` shows how the whole file marks thousands. */
+  hasGroupedFraction = false;
+  /** A cell such as `1,500`. */
+  hasAmbiguous = false;
   #filled = 0;
   #points = 0;
   #commas = 0;
@@ -88,6 +103,8 @@ class Tally {
     const [hasPoint, hasComma] = [readWithPoint(text) !== undefined, readWithComma(text) !== undefined];
     if (hasPoint && !hasComma) this.#points++;
     if (hasComma && !hasPoint) this.#commas++;
+    if (hasPoint !== hasComma) this.hasGroupedFraction ||= text.includes('.') && text.includes(',');
+    else if (hasPoint) this.hasAmbiguous ||= isAmbiguousNumber(text);
     const sign = hasPoint || hasComma ? currencySignOf(text) : undefined;
     if (sign) this.#currencies.add(sign);
   }
