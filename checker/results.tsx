@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { toSafeCsv } from '../src/formats/table/safe-csv.js';
-import type { Report } from '../src/imports/preflight.js';
 import {
   counted,
   groupByColumn,
@@ -8,6 +7,7 @@ import {
   PROBLEM_CSV_HEADER,
   type ProblemGroup,
   problemCells,
+  type Report,
   summarize,
 } from '../src/imports/report.js';
 

@@ -1,5 +1,6 @@
 // The check runs in a worker, so that the page stays alive while a large file is read.
-import { checkFile, type Report } from '../src/imports/preflight.js';
+import { checkFile } from '../src/imports/preflight.js';
+import type { Report } from '../src/imports/report.js';
 import type { VerifiedContract } from '../src/imports/verify.js';
 import { describeError } from '../src/json/error.js';
 

@@ -1,9 +1,17 @@
 import { Command } from 'commander';
 import { BYTE_ORDER_MARK, safeCsvLine } from '../formats/table/safe-csv.js';
 import { encodingNamed } from '../formats/table/text-table.js';
-import { checkFile, type Report } from '../imports/preflight.js';
-import type { ImportProblem } from '../imports/problem.js';
-import { counted, groupByColumn, listLines, PROBLEM_CSV_HEADER, problemCells, summarize } from '../imports/report.js';
+import { checkFile } from '../imports/preflight.js';
+import {
+  counted,
+  groupByColumn,
+  type ImportProblem,
+  listLines,
+  PROBLEM_CSV_HEADER,
+  problemCells,
+  type Report,
+  summarize,
+} from '../imports/report.js';
 import { type VerifiedContract, verifyContract } from '../imports/verify.js';
 import { stringify } from '../json/json.js';
 import { checkDistinct, OutputFile, streamFile } from './preflight/files.js';

@@ -1,4 +1,5 @@
-export type Format = 'json' | 'ndjson' | 'form' | 'csv' | 'tsv' | 'xlsx' | 'xml' | 'yaml';
+export type TableFormat = 'csv' | 'tsv' | 'xlsx';
+export type Format = 'json' | 'ndjson' | 'form' | 'xml' | 'yaml' | TableFormat;
 
 export const MEDIA_TYPES: Readonly<Record<Format, string>> = {
   json: 'application/json',
@@ -38,6 +39,10 @@ export function formatOf(mediaType: string): Format | undefined {
   if (exact) return exact;
   const essence = essenceOf(mediaType);
   return FORMATS.get(essence) ?? (/\+(json|xml|yaml)$/.exec(essence)?.[1] as Format | undefined);
+}
+
+export function isTableFormat(format: Format | undefined): format is TableFormat {
+  return format === 'csv' || format === 'tsv' || format === 'xlsx';
 }
 
 /** A media type without its parameters, in lower case. */

@@ -3,7 +3,7 @@ import { fieldsOf, flatForm } from './form.js';
 import { checkSize } from './limits.js';
 import { charsetOf, formatOf } from './media-type.js';
 import { type ParseOptions, readPayload } from './payload.js';
-import { parseDelimited } from './table/rfc4180.js';
+import { parseDelimited } from './table/table.js';
 import { type Body, decodeText } from './text.js';
 
 export type { Body, ParseOptions };

@@ -1,7 +1,7 @@
 import { maskForms } from '../capture/masking.js';
 import { redactType } from '../engine/rules/event-types.js';
+import type { Row } from '../formats/table/row.js';
 import type { DriftgateError, Problem } from '../json/error.js';
-import type { RowEnvelope } from './files/row-envelope.js';
 
 const MAX_EVENT_TYPE = 256;
 /** A larger payload is translated and delivered, but not parsed and masked again to be shown, traced or indexed. */
@@ -80,6 +80,16 @@ export interface Envelope {
   readonly duplicateOf?: string;
   /** For a row, whose body is its cells: what else was learnt from its file. */
   readonly row?: RowEnvelope;
+}
+
+/** What a file's row needs, beside its cells, to be read by itself. */
+export interface RowEnvelope extends Omit<Row, 'line' | 'cells'> {
+  /** As JSON, what an import contract or a declared date format made of it. Such a row meets no rule. */
+  readonly output?: string;
+  /** The message of the row that had its key before. */
+  readonly supersedes?: string;
+  /** In a row that 0.1 stored, the reading of each cell such as `1.234`. */
+  readonly numbers?: Readonly<Record<string, string>>;
 }
 
 export interface Content {

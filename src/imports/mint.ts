@@ -9,12 +9,11 @@ import { stringify } from '../json/json.js';
 import { checkFields, type Field } from '../mapping/fields.js';
 import { type Column, columnsOf, headerOf, isWrittenBy, keyOf, namesOf } from '../rows/columns.js';
 import { checkShape, ENGINE, type Envelope, type ImportContract } from './envelope.js';
-import { readKeyPair } from './keys.js';
+import { readKeyPair, seal } from './keys.js';
 import { planOf } from './plan.js';
 import { checkFile } from './preflight.js';
 import { type Decisions, givenDecisions, learnFromSample, type ProfileOptions, profileOf } from './profile.js';
 import { summarize } from './report.js';
-import { seal } from './signature.js';
 import { checkDocument, type VerifiedContract } from './verify.js';
 
 export interface MintOptions extends ProfileOptions {

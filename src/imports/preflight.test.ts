@@ -62,6 +62,22 @@ test.each([
   expect(message).not.toMatch(/`|--|numberFormat/);
 });
 
+test.each([
+  ['"1,249.50",2.5,"1,500"', 1500],
+  ['"1.249,50","2,5",1.500', 1500],
+  ['"1,249.50","2,5","1,500"', 'ambiguous_number'],
+  ['1249.50,2.5,"1,500"', 'ambiguous_number'],
+])('thousands marks beside a decimal mark show how the whole file is written: %s', async (row, qty) => {
+  const contract = rowOf({ price: 'number', weight: 'number', qty: 'number' });
+  const { outputs, problems } = await check(`price,weight,qty\n${row}\n`, contract);
+  expect(problems[0]?.code ?? outputs[0].qty).toBe(qty);
+});
+
+test('a NUL in a cell does not spoil the file, and UTF-16 with no mark does', async () => {
+  expect(await check('sku,qty\nA\0,1\nB,2\n')).toMatchObject({ ok: true, rows: 2 });
+  expect((await check(Buffer.from('sku,qty\nA,1\n', 'utf16le'))).found).toEqual(['null null invalid_encoding']);
+});
+
 describe('columns', () => {
   test("a unique key may be named in the partner's words", async () => {
     const { contract } = await envelopeFor(STOCK, { mapping: { Menge: 'qty' }, uniqueKey: ['SKU', 'menge'] });

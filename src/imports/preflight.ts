@@ -1,6 +1,6 @@
 import type { TableSource } from '../formats/table/text-table.js';
-import type { ImportProblem } from './problem.js';
 import { type ImportRow, type ReadOptions, readImport } from './read.js';
+import type { ImportProblem, Report } from './report.js';
 import { type VerifiedContract, verifyContract } from './verify.js';
 
 const MAX_LISTED_PROBLEMS = 100_000;
@@ -10,18 +10,6 @@ export interface PreflightOptions extends ReadOptions {
   onRow?(row: ImportRow): void;
   /** Told every problem, also those that the report has no room for. */
   onProblem?(problem: ImportProblem): void;
-}
-
-export interface Report {
-  readonly ok: boolean;
-  /** How many records the file has. */
-  readonly rows: number;
-  /** How many of them the receiver would take. None, if the file as a whole has a problem. */
-  readonly passed: number;
-  /** The first 100,000, in the order of the file. */
-  readonly problems: readonly ImportProblem[];
-  readonly problemCount: number;
-  readonly warnings: readonly ImportProblem[];
 }
 
 /**

@@ -12,10 +12,9 @@ import { type Column, columnNamed, fieldFor, headerOf, keyOf, namesOf } from '..
 import { wantedOf } from '../rows/judge.js';
 import { fingerprint } from '../shape/fingerprint.js';
 import type { Shape } from '../shape/shape.js';
-import { bindColumns } from './bind.js';
+import { bindColumns, suggestHeaders } from './bind.js';
 import type { Profile } from './envelope.js';
 import type { Plan } from './plan.js';
-import { suggestHeaders } from './suggest.js';
 
 /** The confidence from which a sample's header is taken to mean a column, as for a rule that activates unattended. */
 const SURE = 0.8;

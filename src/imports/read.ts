@@ -1,5 +1,4 @@
-import type { Habits } from '../formats/table/habits.js';
-import { surveyTable } from '../formats/table/habits.js';
+import { type Habits, ROWS_PER_PROGRESS, surveyTable } from '../formats/table/habits.js';
 import { toObject } from '../formats/table/names.js';
 import { isWorkbook, type OpenTable, openTable } from '../formats/table/open.js';
 import { TableError, type TableRecord } from '../formats/table/record.js';
@@ -11,10 +10,8 @@ import { keyOf } from '../rows/columns.js';
 import { compileJudge, type Place } from '../rows/judge.js';
 import { type Bound, bindColumns } from './bind.js';
 import type { ImportContract } from './envelope.js';
-import { type ImportProblem, problemAt } from './problem.js';
+import { type ImportProblem, problemAt } from './report.js';
 import { checkExpiry, type VerifiedContract, type VerifyOptions } from './verify.js';
-
-const ROWS_PER_PROGRESS = 2048;
 
 export interface ReadOptions extends VerifyOptions {
   /** The encoding of a text file with no byte order mark, such as a media type's charset. */

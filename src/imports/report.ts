@@ -1,14 +1,39 @@
+// What a pre-flight finds, and how the command and the checker put it in words.
+
+import type { Fault } from '../formats/table/record.js';
 import type { ImportContract } from './envelope.js';
-import type { Report } from './preflight.js';
-import type { ImportProblem } from './problem.js';
 
 export const PROBLEM_CSV_HEADER = ['line', 'column', 'code', 'message'];
+
+/** Something in a file that a person should mend. The message names the cause and the fix, and holds no cell. */
+export interface ImportProblem extends Fault {
+  /** The line on which the row starts, or a sheet's row number. Null where it concerns no one line. */
+  readonly line: number | null;
+  /** The header as the file has it, or as it should have it. Null where it concerns no one column. */
+  readonly column: string | null;
+}
+
+export interface Report {
+  readonly ok: boolean;
+  /** How many records the file has. */
+  readonly rows: number;
+  /** How many of them the receiver would take. None, if the file as a whole has a problem. */
+  readonly passed: number;
+  /** The first 100,000, in the order of the file. */
+  readonly problems: readonly ImportProblem[];
+  readonly problemCount: number;
+  readonly warnings: readonly ImportProblem[];
+}
 
 /** The problems of one column, or of none. Those that say the same are one finding. */
 export interface ProblemGroup {
   readonly column: string | null;
   readonly count: number;
   readonly findings: readonly { readonly message: string; readonly lines: readonly number[] }[];
+}
+
+export function problemAt(line: number | null, column: string | null, { code, message }: Fault): ImportProblem {
+  return { line, column, code, message };
 }
 
 /** Groups problems by column, with those of whole rows and of the file first. */

@@ -2,7 +2,7 @@ import { createHash, createHmac, createPrivateKey, createPublicKey, sign, verify
 import { expect, test, vi } from 'vitest';
 import { envelopeFor, KEYS, STOCK } from '../../test/support/import-contract.js';
 import { generateKeys, preflight, readImport, verifyContract } from './index.js';
-import { seal } from './signature.js';
+import { seal } from './keys.js';
 
 const stranger = await generateKeys();
 const envelope = await envelopeFor(STOCK, {

@@ -4,9 +4,8 @@ import { tableOptionsSchema } from '../formats/table/options.js';
 import { DriftgateError } from '../json/error.js';
 import { checkFields } from '../mapping/fields.js';
 import { checkShape, contractSchema, ENGINE, type Envelope, envelopeSchema, type ImportContract } from './envelope.js';
-import { readPublicKeys } from './keys.js';
+import { checkContentAddress, checkSignature, readPublicKeys } from './keys.js';
 import { type Plan, planOf } from './plan.js';
-import { checkContentAddress, checkSignature } from './signature.js';
 
 /** What `verifyContract` gives, and the only thing that files are read against. */
 export interface VerifiedContract {

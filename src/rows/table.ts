@@ -1,6 +1,6 @@
 // A table whose rows are each a record of their own, read as a stream.
 import { type Contract, plainSchema } from '../contract/contract.js';
-import { charsetOf, formatOf, MEDIA_TYPES } from '../formats/media-type.js';
+import { charsetOf, formatOf, isTableFormat, MEDIA_TYPES, type TableFormat } from '../formats/media-type.js';
 import type { Formats } from '../formats/table/cells.js';
 import { type Habits, surveyTable } from '../formats/table/habits.js';
 import { foldHeader, toObject } from '../formats/table/names.js';
@@ -15,6 +15,8 @@ import { type Checked, compileCheck, type KeyPart } from './check.js';
 import { columnsOf, headerOf, namesOf } from './columns.js';
 import { type CellRead, compileJudge, indexOfHeader, type Place, type RowRule, type Verdict } from './judge.js';
 
+/** What upload tools call a table when they do not know better. The reader tells a workbook by its content. */
+const VAGUE_TYPE = /^\s*(?:application\/(?:octet-stream|vnd\.ms-excel)|text\/plain|)\s*(?=;|$)/i;
 // The only row of a file without a header is taken for one, which leaves a table that looks empty.
 const NO_ROWS = { path: '', message: 'The file has no known header, and no row under its first. Add a header.' };
 
@@ -80,9 +82,7 @@ export function openRows(
 }
 
 export function openTableOf(file: TableSource, mediaType: string, options: TableOptions = {}): OpenTable {
-  const format = formatOf(mediaType);
-  if (format !== 'csv' && format !== 'tsv' && format !== 'xlsx') throw notATable();
-  return openTable(file, format, { ...options, encoding: options.encoding ?? charsetOf(mediaType) });
+  return openTable(file, tableFormatOf(mediaType), { ...options, encoding: options.encoding ?? charsetOf(mediaType) });
 }
 
 /** Makes the check of a file's rows, for one pass over them. Throws `missing_column` for a key that it lacks. */
@@ -146,7 +146,16 @@ function letters(name: string): string {
     .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-export function notATable(): DriftgateError {
+/** The media type under which a dropped file is read. Throws for what is no table. */
+export function tableMediaType(mediaType: string): string {
+  const type = mediaType.replace(VAGUE_TYPE, MEDIA_TYPES.csv);
+  tableFormatOf(type);
+  return type;
+}
+
+function tableFormatOf(mediaType: string): TableFormat {
+  const format = formatOf(mediaType);
+  if (isTableFormat(format)) return format;
   const types = `${MEDIA_TYPES.csv}, ${MEDIA_TYPES.tsv} or ${MEDIA_TYPES.xlsx}`;
-  return new DriftgateError('unsupported_media_type', `Rows are read from a table. Send ${types}.`);
+  throw new DriftgateError('unsupported_media_type', `Rows are read from a table. Send ${types}.`);
 }

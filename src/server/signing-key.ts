@@ -1,8 +1,7 @@
 import { createECDH } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { parse } from '../formats/parse.js';
-import { type KeyPair, type PublicKey, readKeyPair } from '../imports/keys.js';
-import { checkSignature } from '../imports/signature.js';
+import { checkSignature, type KeyPair, type PublicKey, readKeyPair } from '../imports/keys.js';
 import type { OwnContract } from '../imports/verify.js';
 import { DriftgateError, describeError } from '../json/error.js';
 import { storedSecret } from '../store/database/encryption.js';

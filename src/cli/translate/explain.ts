@@ -4,7 +4,7 @@ import { type Schema, typesOf } from '../../contract/contract.js';
 import type { ProcessInput } from '../../engine/result.js';
 import type { Outcome } from '../../engine/rows.js';
 import type { Rule } from '../../engine/rules/rule.js';
-import { formatOf } from '../../formats/media-type.js';
+import { formatOf, isTableFormat } from '../../formats/media-type.js';
 import type { Link } from '../../healing/propose/proposal.js';
 import type { Problem } from '../../json/error.js';
 import { invocation, shellWord } from '../shared/invocation.js';
@@ -96,8 +96,7 @@ function freeRuleFile(sample: string): string {
 }
 
 function lacksRowsFlag({ contract, input, options }: Job): boolean {
-  const isTable = ['csv', 'tsv', 'xlsx'].includes(formatOf(input.mediaType) ?? '');
-  return isTable && !options.rows && !hasList(contract.schema);
+  return isTableFormat(formatOf(input.mediaType)) && !options.rows && !hasList(contract.schema);
 }
 
 function hasList(schema: Schema): boolean {

@@ -2,9 +2,8 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { splitRecords } from './delimited.js';
-import { parseDelimited } from './rfc4180.js';
 import { toSafeCsv } from './safe-csv.js';
-import { readTable } from './table.js';
+import { parseDelimited, readTable } from './table.js';
 
 const cell = fc.string({ unit: fc.constantFrom('a', '1', 'é', ' ', ',', ';', '"', '\n', '\r'), maxLength: 5 });
 const quoted = (text) => `"${text.replaceAll('"', '""')}"`;

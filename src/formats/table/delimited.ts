@@ -1,7 +1,5 @@
-import { type Fault, MAX_COLUMNS, TableError, type TableRecord, tooManyColumns } from './record.js';
-
-/** Bounds what an unclosed quote can make a reader of a large file hold in memory. */
-export const MAX_RECORD_LENGTH = 4 * 1024 * 1024;
+import { MAX_COLUMNS, MAX_RECORD_LENGTH, tooManyColumns } from './limits.js';
+import { type Fault, TableError, type TableRecord } from './record.js';
 
 const QUOTE = 0x22;
 const SPACE = 0x20;

@@ -12,6 +12,10 @@ export interface TableLimits {
 }
 
 export const MAX_ROWS = 10_000_000;
+export const MAX_COLUMNS = 4096;
+export const MAX_FOOTER_ROWS = 20;
+/** In characters. It bounds what an unclosed quote can make a reader of a large file hold in memory. */
+export const MAX_RECORD_LENGTH = 4 * 1024 * 1024;
 
 /** For a table that is read a row at a time. */
 export const STREAMED: TableLimits = { lines: MAX_ROWS + 1, values: 500_000_000, unpackedBytes: 512 * 2 ** 20 };
@@ -24,6 +28,10 @@ export function checkLines(count: number, { lines }: TableLimits): void {
 
 export function checkValues(count: number, { values }: TableLimits): void {
   if (count > values) throw tooLarge(`The table has over ${values.toLocaleString('en')} rows and cells.`);
+}
+
+export function tooManyColumns(line: number): TableError {
+  return new TableError('too_many_columns', `Line ${line} has over ${MAX_COLUMNS} columns. Remove some.`, line);
 }
 
 export function tooLarge(cause: string): TableError {

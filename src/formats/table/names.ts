@@ -1,6 +1,6 @@
 import { type JsonObject, setOwn } from '../../json/json.js';
 import { isSensitiveKey, REDACTED } from '../../json/keys.js';
-import { isBlank, type TableProblem, type TableRecord } from './record.js';
+import { type Fault, isBlank, type TableProblem, type TableRecord } from './record.js';
 
 export interface Columns {
   readonly headers: string[];
@@ -51,11 +51,15 @@ export function nameColumns({ line, cells }: TableRecord, expected: readonly str
     if (count === 1 || isBlank(name)) continue;
     const indexes = spelt.flatMap((other, index) => (other === name ? [index] : []));
     const isChosen = indexes.some((index) => expected.includes(headers[index] as string));
-    const message = `Columns ${indexes.map((index) => index + 1).join(' and ')} have the same name. Rename or remove all but one.`;
     const list = expected.includes(name) && !isChosen ? problems : warnings;
-    list.push({ line, column: showHeader(name), code: 'repeated_column', message });
+    list.push({ line, column: showHeader(name), ...repeatedColumns(indexes) });
   }
   return { headers, problems, warnings };
+}
+
+export function repeatedColumns(indexes: readonly number[]): Fault {
+  const numbers = indexes.map((index) => index + 1).join(' and ');
+  return { code: 'repeated_column', message: `Columns ${numbers} have the same name. Rename or remove all but one.` };
 }
 
 function respell(cells: readonly string[], expected: readonly string[]): string[] {
@@ -95,7 +99,7 @@ export function labelsOf(headers: readonly string[], written: readonly string[])
   return trimmed.map((name, index) => (name !== '' && uses.get(name) === 1 ? name : (headers[index] as string)));
 }
 
-/** A row of the IAST: missing cells are empty, and cells beyond the header stand under `_<index>`. */
+/** A row as an object: missing cells are empty, and cells beyond the header stand under `_<index>`. */
 export function toObject(headers: readonly string[], cells: readonly string[]): JsonObject {
   const row: JsonObject = {};
   for (let index = 0; index < Math.max(headers.length, cells.length); index++) {

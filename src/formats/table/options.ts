@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { describeError } from '../../json/error.js';
 import { dateReader } from './dates.js';
+import { MAX_FOOTER_ROWS } from './limits.js';
 import { parseNumberFormat } from './numbers.js';
-import { MAX_FOOTER_ROWS } from './rows.js';
 import { encodingNamed } from './text-table.js';
 
 /** Text that `parse` accepts. Its error is the issue's message. */

@@ -1,7 +1,5 @@
 import { DriftgateError, type ErrorCode } from '../../json/error.js';
 
-export const MAX_COLUMNS = 4096;
-
 /** One record of a delimited file, or one row of a sheet, before any is taken for the header. */
 export interface TableRecord {
   /** The line on which it starts, from 1. In a sheet, the row's number. */
@@ -49,10 +47,6 @@ export class TableError extends DriftgateError {
     this.fault = { code, message };
     this.line = line;
   }
-}
-
-export function tooManyColumns(line: number): TableError {
-  return new TableError('too_many_columns', `Line ${line} has over ${MAX_COLUMNS} columns. Remove some.`, line);
 }
 
 export function isBlank(cell: string): boolean {

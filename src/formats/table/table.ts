@@ -1,11 +1,15 @@
+// Tables that are one payload, and so are read into memory.
 import type { JsonObject } from '../../json/json.js';
+import type { TableFormat } from '../media-type.js';
 import { readDate, readNumber } from './cells.js';
+import { splitRecords } from './delimited.js';
 import { type Habits, surveyTable } from './habits.js';
-import { WHOLE } from './limits.js';
-import { showHeader, toObject } from './names.js';
+import { checkValues, WHOLE } from './limits.js';
+import { distinctNames, showHeader, toObject } from './names.js';
 import { declaredNumberReader, isAmbiguousNumber, type NumberReader, readEvidentNumber } from './numbers.js';
-import { openTable, type TableFormat, type TableOptions } from './open.js';
-import { isBlank, type TableProblem, type TableRecord } from './record.js';
+import { openTable, type TableOptions } from './open.js';
+import { isBlank, TableError, type TableProblem, type TableRecord } from './record.js';
+import { countRows, decodeChunks } from './text-table.js';
 
 export type { TableOptions };
 
@@ -76,4 +80,25 @@ function settleNumbers(
     const reading = typeof found === 'string' ? found : undefined;
     settled.set(text, settled.has(text) && settled.get(text) !== reading ? undefined : reading);
   }
+}
+
+/** CSV or TSV as SHIPRTCL 3.3 has it. A name that the header repeats is `_<index>` after its first use. */
+export function parseDelimited(text: string, delimiter: string): JsonObject[] {
+  let headers: string[] | undefined;
+  const rows: JsonObject[] = [];
+  const filledRows = countRows(decodeChunks(text), WHOLE);
+  let values = 0;
+  for (const { line, cells, fault } of splitRecords([text.replace(/^\ufeff/, '')], delimiter)) {
+    if (fault) throw new TableError(fault.code, `Line ${line}: ${fault.message}`, line);
+    if (cells.length === 1 && cells[0] === '') continue;
+    if (headers) {
+      values += Math.max(headers.length, cells.length) + 1;
+      checkValues(values, WHOLE);
+      rows.push(toObject(headers, cells));
+    } else {
+      headers = distinctNames(cells);
+      checkValues((filledRows - 1) * (headers.length + 1), WHOLE);
+    }
+  }
+  return rows;
 }

@@ -1,7 +1,7 @@
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { MAX_RECORD_LENGTH, splitRecords } from './delimited.js';
+import { splitRecords } from './delimited.js';
 import { findHead, type Head, type HeaderHints } from './header.js';
-import { checkLines, type TableLimits } from './limits.js';
+import { checkLines, MAX_RECORD_LENGTH, type TableLimits } from './limits.js';
 import { extentOf, TableError, type TableRecord } from './record.js';
 import { findReturnedHead, RETURNED_START } from './returned.js';
 
@@ -35,7 +35,8 @@ interface TextOptions extends HeaderHints {
 /** Settles the delimiter of a text file: that of its `sep=` line, else the declared one, else the one that fits. */
 export function locateInText(source: TableSource, usual: string, options: TextOptions, limits: TableLimits): Located {
   const [start = ''] = decodeChunks(source, options.encoding);
-  if (start.includes('\0')) {
+  // Further down, a NUL is only one cell's, as fixed-width exports leave them.
+  if (/^[\r\n]*[^\r\n\0]*\0/.test(start)) {
     throw new TableError('invalid_encoding', 'The file is not plain text. Save it as CSV UTF-8.');
   }
   const filledRows = countRows(decodeChunks(source, options.encoding), limits);

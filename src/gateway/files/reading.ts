@@ -15,11 +15,11 @@ import { type Checked, tooManyRows } from '../../rows/check.js';
 import { columnsOf, headerOf } from '../../rows/columns.js';
 import { type Overview, openRows, openTableOf, type RowTable, startCheck, type Terms } from '../../rows/table.js';
 import type { Bytes } from '../inputs/input.js';
+import type { RowEnvelope } from '../message.js';
 import { type Rest, withoutRows } from '../search/without-rows.js';
 import type { Role } from '../work/roles.js';
 import { type EarlierFile, type Mark, readMarks, SentRows } from './marks.js';
 import { sourceOfStored } from './packing.js';
-import type { RowEnvelope } from './row-envelope.js';
 import type { MintedTerms } from './store.js';
 
 const MAX_LISTED_ERRORS = 100;

@@ -2,7 +2,7 @@
 // the other kinds fetch, and remember in a checkpoint how far they have come.
 import type { Payload } from '../../formats/payload.js';
 import type { TableOptions } from '../../formats/table/table.js';
-import type { DriftgateError } from '../../json/error.js';
+import { DriftgateError } from '../../json/error.js';
 import type { Json } from '../../json/json.js';
 import type { Health } from '../health.js';
 import type { Conventions } from '../providers/provider.js';
@@ -148,4 +148,33 @@ export interface InputRecord extends Omit<Health, 'status'> {
   readonly lastErrorMessage?: string;
   /** Missing while it runs. */
   readonly nextRunAt?: number;
+}
+
+// The runner treats the failures below apart. Any other raises an alert, and is tried again.
+
+/** The code of a 429. That is no fault, and raises no alert. */
+export const RATE_LIMITED = 'rate_limited';
+
+/** The other side has asked for a pause, and may have said how long. */
+export class Postponed extends DriftgateError {
+  readonly waitMs: number | undefined;
+
+  constructor(host: string, status: number, waitMs: number | undefined) {
+    super(
+      status === 429 ? RATE_LIMITED : `http_${status}`,
+      `${host} answered ${status}. It is asked again after a wait.`,
+    );
+    this.waitMs = waitMs;
+  }
+}
+
+/** The input works, but what was expected has not come. */
+export class Overdue extends DriftgateError {
+  readonly since: string;
+
+  constructor(dueBy: number) {
+    const since = new Date(dueBy).toISOString();
+    super('file_overdue', `A file was expected by ${since}, and none has come. Ask its sender.`);
+    this.since = since;
+  }
 }

@@ -5,8 +5,8 @@ import { describeError } from '../../json/error.js';
 import type { Audit } from '../audit.js';
 import type { Health } from '../health.js';
 import { newId } from '../ids.js';
-import { Overdue, Postponed, RATE_LIMITED } from './failures.js';
 import type { Arrival, Checkpoint, Input, InputRecord, InputStore, Run, Turn } from './input.js';
+import { Overdue, Postponed, RATE_LIMITED } from './input.js';
 import { endOfPeriod } from './schedule.js';
 
 const LEASE_MS = 15_000;

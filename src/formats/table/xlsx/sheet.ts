@@ -1,5 +1,5 @@
-import { checkLines, checkValues, type TableLimits } from '../limits.js';
-import { extentOf, type Fault, MAX_COLUMNS, TableError, type TableRecord, tooManyColumns } from '../record.js';
+import { checkLines, checkValues, MAX_COLUMNS, type TableLimits, tooManyColumns } from '../limits.js';
+import { extentOf, type Fault, TableError, type TableRecord } from '../record.js';
 import { type Archive, notAWorkbook } from './archive.js';
 import { type Attributes, partText, readPart, unescapeText, type Visitor } from './part.js';
 import { plainNumber, type Style, styledText } from './styles.js';

@@ -1,6 +1,5 @@
 import { concatBytes } from '@noble/hashes/utils.js';
-import type { HeaderHints } from '../header.js';
-import { findHead } from '../header.js';
+import { findHead, type HeaderHints } from '../header.js';
 import type { TableLimits } from '../limits.js';
 import { foldHeader, showHeader } from '../names.js';
 import { parseNumberFormat } from '../numbers.js';

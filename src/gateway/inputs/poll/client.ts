@@ -1,7 +1,7 @@
 // Asks a vendor's API for one page, with the source's credentials, which go to no other origin.
 import { DriftgateError } from '../../../json/error.js';
 import { retryAfterMs } from '../../retry-after.js';
-import { Postponed } from '../failures.js';
+import { Postponed } from '../input.js';
 import { type Answer, type RequestLimits, request } from '../request.js';
 import type { PollSettings } from './settings.js';
 
