@@ -202,6 +202,7 @@ describe('cells', () => {
     [['1.234,50', '1,234', '1.234', '1 234,5'], undefined, [1234.5, 1.234, 1234, 1234.5]],
     [['1,234', '1.234', '12'], undefined, ['ambiguous_number', 'ambiguous_number', 12]],
     [['1.5', '2.5', '3,5', '1,234'], undefined, [1.5, 2.5, 'mixed_number_format', 'ambiguous_number']],
+    [['1.5E-005', '1.23457E+015'], undefined, [0.000015, 'shortened_number']],
     [['1.5E-05', '1.990E+01', '1.23457E+15'], undefined, [0.000015, 19.9, 'shortened_number']],
     [['0x1F', '12E3', 'NaN', '5 kg', '1,23,4'], undefined, Array(5).fill('invalid_number')],
     [['(30.00)', '5.00-', '$4.50', '-$1,200.00', '($7.25)', '$ -2'], undefined, [-30, -5, 4.5, -1200, -7.25, -2]],
@@ -287,6 +288,14 @@ describe('cells', () => {
 
   test('what a spreadsheet has ruined is not taken for text', async () => {
     expect(await cellsOf('ean', 'string', ['#N/A', '4.00638E+12'])).toEqual(['spreadsheet_error', 'shortened_number']);
+    expect(await cellsOf('ean', 'string', ['4.93012345678901E+016'])).toEqual(['shortened_number']);
+    const stored = [4006381333930, 4111111111111110, { xml: '><v>4.93012345678901E+016</v>' }, '4111111111111110'];
+    expect(await cellsOf('ean', 'string', stored)).toEqual([
+      '4006381333930',
+      'shortened_number',
+      'shortened_number',
+      '4111111111111110',
+    ]);
   });
 
   test('options and flags are found in any letter case, and lengths are checked', async () => {

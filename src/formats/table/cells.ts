@@ -55,7 +55,10 @@ const NAMED_LIKE_DATE =
 const HAS_YEAR = /(?<!\d)(?:19|20)\d\d(?:\d\d){0,5}(?!\d)|\d{9}/;
 const FORMULA_ERROR = /^#(?:N\/A|(?:REF|VALUE|DIV\/0|NUM|NULL|SPILL|CALC)!|NAME\?|#{3,})$/;
 const MIDNIGHT = /[T ]0?0:00(?::00(?:\.0+)?)?$/;
-const SHORTENED = /^\d[.,]\d+E\+[1-9]\d$/;
+/** LibreOffice writes three digits in an exponent. */
+const SHORTENED = /^\d[.,]\d+E\+0?[1-9]\d$/;
+/** A spreadsheet keeps 15 digits of a number, and stores zeros for the rest. */
+const ZERO_FILLED = /^\d{15}0+$/;
 
 const FAULTS = {
   formula: {
@@ -108,7 +111,7 @@ export function cellReader(wanted: Wanted): CellReader {
       return isDay && typeof date === 'string' && date.length > 10 ? date.replace(MIDNIGHT, '') : date;
     }
     if (isNamedDate && !HAS_YEAR.test(text)) return FAULTS.notADate;
-    return SHORTENED.test(text) ? FAULTS.shortened : text;
+    return (isStored ? ZERO_FILLED : SHORTENED).test(text) ? FAULTS.shortened : text;
   };
 }
 

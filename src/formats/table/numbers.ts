@@ -33,7 +33,7 @@ function numberReader(decimal: string, groups: string): NumberReader {
   const marks = groups.replace(' ', ' \u00a0\u202f').replace("'", "'\u2019");
   const grouped = marks && `|[1-9]\\d{0,2}(?:[${marks}]\\d{3})+`;
   const grammar = new RegExp(`^([-+\u2212]?)(\\d*${grouped})(?:[${decimal}](\\d+))?$`);
-  const scientific = new RegExp(`^(-?)(\\d)(?:[${decimal}](\\d+))?[eE]([-+]\\d\\d?)$`);
+  const scientific = new RegExp(`^(-?)(\\d)(?:[${decimal}](\\d+))?[eE]([-+]0?\\d\\d?)$`);
   return (text) => {
     if (plain.test(text)) return text;
     const [, sign, whole, fraction] = grammar.exec(bare(text)) ?? [];
