@@ -194,7 +194,6 @@ function Refused({ file }: { file: FileView }): VNode {
       <div class="body stack">
         <p class="muted">
           Mend these rows in a download and send that, or send the whole file again. Either way no row goes out twice.
-          For a spreadsheet, take the workbook: it keeps values such as 007 as they are.
         </p>
         <Mending file={file} />
         {page.data?.advice.map((text) => (

@@ -52,7 +52,7 @@ export function nameColumns({ line, cells }: TableRecord, expected: readonly str
     const indexes = spelt.flatMap((other, index) => (other === name ? [index] : []));
     const isChosen = indexes.some((index) => expected.includes(headers[index] as string));
     const list = expected.includes(name) && !isChosen ? problems : warnings;
-    list.push({ line, column: showHeader(name), ...repeatedColumns(indexes) });
+    list.push({ line, column: showHeader(cells[spelt.indexOf(name)]?.trim() ?? name), ...repeatedColumns(indexes) });
   }
   return { headers, problems, warnings };
 }

@@ -62,6 +62,19 @@ function spellOut([, sign, first, rest = '', power]: readonly string[]): string 
   return `${sign}${digits.slice(0, places).padEnd(places, '0')}${fraction && `.${fraction}`}`;
 }
 
+/** Whether a spreadsheet that opens a CSV file would change this cell: `007`, `+4930123`, `1.250`, `12E5` or a long id. */
+export function isFragile(text: string): boolean {
+  return /^(?:[0+]\d+|\d{12,}|\d+E\d+|-?[1-9]\d{0,2}[.,]\d{3})$/i.test(text);
+}
+
+/** Whether `saved` is what a spreadsheet, in any language, makes of a fragile cell. */
+export function isMangled(written: string, saved: string): boolean {
+  const [number, plain] = [Number(written.replace(',', '.')), saved.replace(',', '.')];
+  const mantissa = /^(\d(?:\.\d+)?)E\+\d+$/.exec(plain)?.[1] ?? /^(\d{15})0+$/.exec(plain)?.[1];
+  if (mantissa) return Math.abs(Number(plain) / number - 1) < 10 ** (1 - mantissa.replace('.', '').length);
+  return plain === written.replace(/^\+?0*(?=\d)|[.,]/g, '') || (written.length < 16 && plain === String(number));
+}
+
 /** Whether a cell such as `1.234` is one number with a decimal point, and another with a decimal comma. */
 export function isAmbiguousNumber(text: string): boolean {
   return /[.,]\d{3}/.test(text) && /^[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}$/.test(bare(text));

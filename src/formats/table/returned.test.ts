@@ -36,6 +36,26 @@ test('no cell of the CSV is a formula, where cells end at commas or at semicolon
   expect(cells.filter((cell) => /^[\t\r=@＝]|^[-+](?!\d[\d.,]*$)/.test(cell))).toEqual([]);
 });
 
+test.each([
+  ['00501', '501', '00501'],
+  ['+4930123', '4930123', '+4930123'],
+  ['1.250', '1.25', '1.250'],
+  ['1.250', '1250', '1.250'],
+  ['1,200', '"1,2"', '1,200'],
+  ['12E5', '1.20E+06', '12E5'],
+  ['4006381333931', '"4,00638E+12"', '4006381333931'],
+  ['0049301234567890123', '4.93012345678901E+016', '0049301234567890123'],
+  ['4111111111111119', '4111111111111110', '4111111111111119'],
+  ['00501', '502', '502'],
+  ['00501', '0501', '0501'],
+  ['1.250', '', ''],
+  ['41111111111111191', '41111111111111192', '41111111111111192'],
+])('%s, saved by a spreadsheet or a person as %s, comes back as %s', async (written, saved, read) => {
+  const csv = String(await download(refusedCsv, [{ a: '007', b: written }]));
+  const mended = csv.replace(/,007,.*,0\r\n$/, `,7,${saved},0\r\n`);
+  expect(readTable(mended, 'csv').rows).toEqual([{ a: '7', b: read, id: '0' }]);
+});
+
 test('another reader opens the workbook', async () => {
   expect(await readSheet(await download(refusedWorkbook, [{ a: '=1+1', b: '007' }]))).toEqual([
     ['line', 'problem', 'a', 'b', 'id'],

@@ -5,7 +5,7 @@ import { FOOTER } from './footers.js';
 import type { Habits } from './habits.js';
 import { type Head, takeTop } from './header.js';
 import { foldHeader } from './names.js';
-import { isAmbiguousNumber } from './numbers.js';
+import { isAmbiguousNumber, isFragile, isMangled } from './numbers.js';
 import { isBlank, isFilled, type TableRecord } from './record.js';
 import { notesOf, type Row, type RowProblem } from './row.js';
 import { BYTE_ORDER_MARK, escapeGuard, safeCsvLine, unguard } from './safe-csv.js';
@@ -24,6 +24,7 @@ const HABITS = new Map<string, Habits>([
   ['holds dates', { dates: 'all' }],
 ]);
 const HABIT_NOTE = new RegExp(`Column "((?:(?!Column ").){1,500}?)" (${[...HABITS.keys()].join('|')})\\.`, 'gs');
+const VALUE_NOTE = /Column "((?:(?!Column ").){1,500}?)" was written as ([-+\d.,Ee]*\d)\./gs;
 const FILE_NOTE = /\(File (msg_\w{1,64})\)/;
 
 /** What the notes in a returned file say. */
@@ -44,30 +45,32 @@ type RefusedRows = AsyncIterable<RefusedRow> | Iterable<RefusedRow>;
 /** The download as CSV, in which no cell is a formula. `file` is the id of the file that the rows are from. */
 export async function* refusedCsv(rows: RefusedRows, file: string): AsyncGenerator<string> {
   yield BYTE_ORDER_MARK;
-  for await (const { cells } of refusedLines(rows, file)) yield safeCsvLine(cells);
+  for await (const { cells } of refusedLines(rows, file, 'csv')) yield safeCsvLine(cells);
 }
 
 /** The download as a workbook, with the bad cells marked. */
 export function refusedWorkbook(rows: RefusedRows, file: string): AsyncGenerator<Uint8Array> {
-  return writeWorkbook(refusedLines(rows, file, escapeGuard));
+  return writeWorkbook(refusedLines(rows, file, 'xlsx'));
 }
 
 /** The header, and then each row. One that is wider than its header keeps its further cells at the end. */
-async function* refusedLines(
-  rows: RefusedRows,
-  file: string,
-  write = (cell: string): string => cell,
-): AsyncGenerator<SheetRow> {
+async function* refusedLines(rows: RefusedRows, file: string, format: 'csv' | 'xlsx'): AsyncGenerator<SheetRow> {
+  const write = (cell: string): string => (format === 'xlsx' ? escapeGuard(cell) : cell);
   let count = 0;
   for await (const { row, errors } of rows) {
-    const { labels, cells, marked } = refusedLine(row, errors, file);
+    const { labels, cells, marked } = refusedLine(row, errors, file, format);
     if (count++ === 0) yield { cells: [...ADDED_COLUMNS, ...labels].map(write) };
     yield { cells: cells.map(write), marked };
   }
   if (count === 0) yield { cells: ADDED_COLUMNS };
 }
 
-function refusedLine(row: Row, problems: readonly RowProblem[], file: string): SheetRow & { labels: string[] } {
+function refusedLine(
+  row: Row,
+  problems: readonly RowProblem[],
+  file: string,
+  format: 'csv' | 'xlsx',
+): SheetRow & { labels: string[] } {
   const headers = [...new Set([...(row.order ?? []), ...Object.keys(row.cells)])];
   const labels = headers.map((header) => notesOf(row, header).label ?? header);
   const cells = headers.map((header) => String(row.cells[header]));
@@ -77,7 +80,10 @@ function refusedLine(row: Row, problems: readonly RowProblem[], file: string): S
   const isBad = (index: number): boolean => problems.some(({ column }) => column === labels[index]);
   const notes = headers.slice(0, columns).flatMap((header, index) => {
     const habit = habitToNote(row, header, problems.find(({ column }) => column === labels[index])?.code);
-    return habit ? `Column "${labels[index]}" ${habit}.` : [];
+    // A spreadsheet changes some cells on opening a CSV file. A bad cell is left to the partner, who is to change it.
+    const cell = cells[index] ?? '';
+    const value = format === 'csv' && isFragile(cell) && !isBad(index) && `was written as ${cell}`;
+    return [habit, value].flatMap((note) => (note ? `Column "${labels[index]}" ${note}.` : []));
   });
   const problem = [...problems.map(({ message }) => message), ...notes, `(File ${file})`].join(' ');
   return {
@@ -87,7 +93,7 @@ function refusedLine(row: Row, problems: readonly RowProblem[], file: string): S
   };
 }
 
-/** What a cell owes to the rest of its column, which the download does not have. */
+/** What the other rows showed of how to read this cell. The download lacks those rows, so it has to say. */
 function habitToNote(row: Row, header: string, code: string | undefined): string | undefined {
   const { decimal, hasBothMarks, first, hasBothOrders, dates } = notesOf(row, header);
   const text = String(row.cells[header]);
@@ -115,23 +121,34 @@ export function findReturnedHead(records: Iterable<TableRecord>, expected: reado
 export function readReturned(all: () => Iterable<TableRecord>): { records: typeof all; returned: Returned } {
   const returned: Returned = { habits: new Map() };
   function* records(): Generator<TableRecord> {
+    let labels: string[] | undefined;
     for (const record of all()) {
       const [line = '', problem = ''] = record.cells;
       returned.file ??= FILE_NOTE.exec(problem)?.[1];
       for (const [, label = '', habit = ''] of unguard(problem).matchAll(HABIT_NOTE)) {
         returned.habits.set(label, { ...returned.habits.get(label), ...HABITS.get(habit) });
       }
-      const row = withoutAdded(record);
-      // Alone, a total has no rows above it to show what it is, so its note does.
+      const own = withoutAdded(record);
+      labels ??= own.cells;
+      const row = withNotedValues(own, labels, unguard(problem));
+      // A total is known by the rows above it, which the download lacks, so here its note decides.
       const isFooter = problem.includes(FOOTER.message) && row.cells.some(isFilled);
-      yield {
-        ...row,
-        mends: Number(line) || undefined,
-        fault: isFooter ? FOOTER : row.fault,
-      };
+      yield { ...row, mends: Number(line) || undefined, fault: isFooter ? FOOTER : row.fault };
     }
   }
   return { records, returned };
+}
+
+/** Puts back the cells that a spreadsheet has changed, such as `007` where it saved `7`. */
+function withNotedValues(record: TableRecord, labels: readonly string[], notes: string): TableRecord {
+  let { cells, stored } = record;
+  for (const [, label = '', written = ''] of notes.matchAll(VALUE_NOTE)) {
+    const index = labels.indexOf(label);
+    if (index === -1 || !isMangled(written, cells[index] ?? '')) continue;
+    cells = cells.with(index, written);
+    stored = stored?.filter((other) => other !== index);
+  }
+  return { ...record, cells, stored };
 }
 
 function withoutAdded({ cells, stored, ...record }: TableRecord): TableRecord {
