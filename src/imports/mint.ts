@@ -96,7 +96,7 @@ function rowColumns(contract: Contract): Column[] {
   return columns;
 }
 
-/** The document, with no id yet, and as it is once it has been through a file. */
+/** The document, with no id yet. It goes through JSON, so that what is signed is what a partner reads from a file. */
 function draftOf(
   { id, shiprtcl, schema }: Contract,
   columns: readonly Column[],

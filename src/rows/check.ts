@@ -27,8 +27,8 @@ export interface Checked {
   readonly problems: readonly CellProblem[];
   /** Missing where the key's cells are all empty, cannot be read, or repeat an earlier row's. */
   readonly key?: string;
-  /** No rule could make the row pass: its cells are misplaced, or its key is taken. */
-  readonly isHopeless?: boolean;
+  /** The row fails under any rule, because its cells are misplaced or its key is taken. */
+  readonly failsAnyRule?: boolean;
 }
 
 /** Checks the rows of one pass over a file. The first row with a key keeps it, also if it has other problems. */
@@ -43,7 +43,7 @@ export function compileCheck(
   const names = parts.map(({ label }) => label).join(' and ');
 
   return (record) => {
-    if (record.fault) return { output: undefined, problems: [{ ...record.fault, path: '' }], isHopeless: true };
+    if (record.fault) return { output: undefined, problems: [{ ...record.fault, path: '' }], failsAnyRule: true };
     const { output, problems } = judge(record);
     const passed = problems.length === 0 ? output : undefined;
     if (parts.length === 0 || problems.some(isOfKey)) return { output: passed, problems };
@@ -60,7 +60,7 @@ export function compileCheck(
       path: parts[0]?.target ?? '',
       column: parts[0]?.label,
     } as const;
-    return { output: undefined, problems: [duplicate, ...problems], isHopeless: true };
+    return { output: undefined, problems: [duplicate, ...problems], failsAnyRule: true };
   };
 }
 

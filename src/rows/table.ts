@@ -17,7 +17,7 @@ import { type CellRead, compileJudge, indexOfHeader, type Place, type RowRule, t
 
 /** What upload tools call a table when they do not know better. The reader tells a workbook by its content. */
 const VAGUE_TYPE = /^\s*(?:application\/(?:octet-stream|vnd\.ms-excel)|text\/plain|)\s*(?=;|$)/i;
-// The only row of a file without a header is taken for one, which leaves a table that looks empty.
+/** In a file with one record and no header, that record is taken for the header, and the table looks empty. */
 const NO_ROWS = { path: '', message: 'The file has no known header, and no row under its first. Add a header.' };
 
 /** What is known of a file once it has been gone through. It is plain JSON. */

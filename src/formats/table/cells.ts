@@ -47,7 +47,7 @@ export type Reading = string | Fault | undefined;
 /** `isStored` says that a workbook stores the cell as a number or a date, so that it has one reading only. */
 export type CellReader = (text: string, isStored: boolean, habits: Habits, formats: Formats) => Reading;
 
-// Not the matcher's lexicon: that grows, and what a signed contract means must not change with it.
+// These do not use the matcher's lexicon, because that grows, and the meaning of a signed contract must not change.
 const NAMED_DATE = /\b(?:date|dob|birth(?:day|date)|deadline)$|^date(?: of\b|$)|datum$/i;
 const NAMED_LIKE_DATE =
   /\b(?:date|day|time|timestamp|at|on|due|born|birth(?:day|date)?|dob|since|until|start|end|expir[ey]s?|created|updated)\b|datum\b/i;

@@ -29,7 +29,7 @@ export const FOOTER: Fault = {
   message: 'This looks like a total or a footer, not a record. Remove it, or tell the receiver that it is a record.',
 };
 
-/** Is shown the rows of one pass over a table, in their order. */
+/** Looks at each row of one pass over a table, in their order. */
 export class Footers {
   /** The records since the last total. */
   #group: Cells[] = [];

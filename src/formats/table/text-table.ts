@@ -101,7 +101,7 @@ function locateDelimited(source: TableSource, start: string, usual: string, opti
     }
   }
   const [best] = readings.sort((a, b) => fitOf(b.head) - fitOf(a.head));
-  // Any file can be read as one column, so such a reading does not excuse a fault under another delimiter.
+  // Any file can be read as one column. If that is the best reading, the fault under another delimiter is reported.
   if (!best || (failures.length > 0 && fitOf(best.head) === 0)) throw failures[0];
   return best;
 }

@@ -8,7 +8,7 @@ import type { Answer, FileRecord, FileStore } from './store.js';
 const SOON_MS = 4 * 86_400_000;
 const FAMILIES_COMPARED = 5;
 
-/** How a file compares with one family of earlier files. */
+/** How a file compares with one family: an earlier file, and those that corrected it. */
 export interface Comparison {
   /** The family's rows that went out, and those that did not. */
   readonly sent: number;
@@ -39,7 +39,7 @@ export function judgeRepeat({
 }: Comparison): Answer | 'unclear' {
   if (repeats === 0 || repeats * 2 < Math.min(sent, repeats + fresh)) return 'new';
   if (ageMs < 0) return 'unclear';
-  // The same rows again, after they were mended by their download, may be the sender's mended copy of the whole.
+  // Nothing is left to mend. But a sender who has sent the mended download may go on to send the mended whole file.
   if (unsent === 0) return endsReturned && fresh === 0 && repeats === sent && ageMs <= SOON_MS ? 'unclear' : 'new';
   const mendsSome = refused < unsent;
   if (ageMs > SOON_MS) return mendsSome ? 'unclear' : 'new';
@@ -94,7 +94,7 @@ export async function loadFamily(store: FileStore, family: string, except: strin
   return Promise.all([...ids].map((id) => loadFile(store, id)));
 }
 
-/** The files since a family's first that may hold its refused rows, mended and sent by hand. */
+/** The small files since a family's first. The sender may have put its refused rows in one, mended by hand. */
 export function loadByHand(store: FileStore, recent: Recent, file: FileRecord): Promise<EarlierFile[]> {
   const { refused = 0, receivedAt = 0 } = recent.find(({ id }) => id === file.family) ?? {};
   const small = recent.filter(

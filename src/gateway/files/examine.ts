@@ -50,7 +50,7 @@ export async function examine(
     if (!source.atomic || verdict.status !== 'split') return { ...found, verdict };
     if (found.returned) return { ...found, verdict: { ...verdict, status: 'quarantined', errors: [PART_OF_ATOMIC] } };
     const { errors } = await reader('tally', []);
-    // It waits for its sender, and not for its rule.
+    // The verdict names no rule, because it is the sender who must act.
     return { ...found, verdict: errors.length > 0 ? { ...verdict, status: 'held', rule: undefined, errors } : verdict };
   } catch (error) {
     if (!(error instanceof DriftgateError) || !isFaultOfFile(error)) throw error;
@@ -77,10 +77,10 @@ async function openAndResolve(
   const { scope } = route;
   const contract = engine.contracts.find((known) => known.id === route.contract);
   const event = eventOf(route, eventTypes);
-  // Rows that come from two sources, or go to different places, are never taken for each other.
   const opening = {
     body: content.packed ?? content.body,
     mediaType,
+    // With the source and the route in the secret, equal rows of another source or route get other digests.
     secret: JSON.stringify([Buffer.from(secret).toString('hex'), name, route.contract, route.to.toSorted()]),
   };
   const verdictOn = ({ rowCount: rows, problems: errors }: Opened): Verdict =>

@@ -9,7 +9,7 @@ export interface Sifted<Row> {
   /** The rows to store, each with the message that it supersedes. */
   readonly rows: readonly (Row & { readonly supersedes?: string })[];
   readonly entries: readonly KeyEntry[];
-  /** Earlier rows with the same keys that have not arrived, and now must not. */
+  /** Earlier rows with the same keys that are not delivered yet. They are to be discarded. */
   readonly replaced: readonly string[];
 }
 

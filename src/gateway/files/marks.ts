@@ -51,7 +51,7 @@ export function* readMarks(file: EarlierFile): Generator<EarlierRow> {
   }
 }
 
-/** The digests of rows that have gone out. Each matches one row of a new file, so equal rows are told by their number. */
+/** The digests of rows that have gone out. Each matches only one row of a new file, so a third copy of two is new. */
 export class SentRows {
   readonly size: number;
   /** How many of the files' rows did not go out, and have not been replaced. */

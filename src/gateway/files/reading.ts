@@ -23,9 +23,8 @@ import { sourceOfStored } from './packing.js';
 import type { MintedTerms } from './store.js';
 
 const MAX_LISTED_ERRORS = 100;
-/** A batch of long rows has fewer of them, so that it is no more work than any other. */
-const CHARACTERS_PER_ROW = 1000;
-const REPEATS_PER_ROW = 100;
+/** A batch ends early once it has this many characters, or has left out this many repeats, for each row asked for. */
+const [CHARACTERS_PER_ROW, REPEATS_PER_ROW] = [1000, 100];
 
 export interface Opening {
   /** It may be packed. */
@@ -50,7 +49,7 @@ export interface Opened extends Overview {
 export interface Tally {
   readonly refused: number;
   readonly errors: readonly RowProblem[];
-  /** For each family that was given: its rows that went out, those that did not, and how many this file repeats. */
+  /** For each family (a file and its corrections): its rows that went out, those that did not, and how many this file repeats. */
   readonly families: readonly { readonly sent: number; readonly unsent: number; readonly repeats: number }[];
 }
 
@@ -59,7 +58,7 @@ export interface ReadRow extends Mark {
   readonly cells: string;
   readonly envelope: RowEnvelope;
   readonly problems: readonly RowProblem[];
-  /** For a refused row: see `FileRecord`. */
+  /** For a refused row, the digests of the cells that its download guards with an apostrophe. */
   readonly guards?: readonly string[];
   /** The digest of its cells, and the hash of its key. Both are there only where rows are told by a key. */
   readonly written?: string;
@@ -118,6 +117,7 @@ export class Reading {
     );
     const headers =
       terms.rule?.fields.filter(({ to }) => dated.some(({ pointer }) => pointer === to)).map(headerOf) ?? [];
+    // As a habit, this is stored with each row, and so still holds when the row is translated by itself.
     this.#file = {
       ...this.#file,
       habits: habits.map((column, at) => (headers.includes(table.headers[at]) ? { ...column, dates: 'all' } : column)),
@@ -246,7 +246,7 @@ export class Reading {
     const { output } = checked;
     const problems = this.#problemsOf(record, checked);
     // Any other problem is found again when the row is translated, under the rule that holds then.
-    const isFinal = !output && (checked.isHopeless || this.#storesOutput);
+    const isFinal = !output && (checked.failsAnyRule || this.#storesOutput);
     const guarded = output ? undefined : record.cells.filter((cell) => guard(cell) !== cell);
     return {
       line,
@@ -276,13 +276,13 @@ export class Reading {
     };
   }
 
-  /** Reads a file with pre-flight's own code. The route's contract has the last word, in case it is another. */
+  /** Reads a file with pre-flight's own code. Rows must also pass the route's contract, which may differ. */
   async #openImport(
     body: TableSource,
     mediaType: string,
     imported: NonNullable<Opening['imported']>,
   ): Promise<RowTable> {
-    // It doubles the time that a thread takes to start, and most sources have no import contract.
+    // Loaded only here: it doubles the time that a thread takes to start, and most sources have no import contract.
     const { openImport } = await import('../../imports/read.js');
     const { verified, receivedAt, contract } = imported;
     const opened = openImport(verified, body, { encoding: charsetOf(mediaType), now: new Date(receivedAt) });
@@ -312,7 +312,7 @@ export class Reading {
     return problems.map((problem) => locate(line, problem.column, problem));
   }
 
-  /** A row repeats one that gave the same output, or one with the same cells that was refused at first. */
+  /** A row is a repeat if a sent row had its output, or had its cells and went out only after a replay. */
   #matcher(record: TableRecord, { output = {} }: Checked): (sent: SentRows) => boolean {
     let digest: string | undefined;
     return (sent) => {
@@ -340,7 +340,7 @@ function linesMended(table: OpenTable): Set<number> {
   return lines;
 }
 
-/** The same text for the same data, whatever the order of its members. Empty text is as good as none. */
+/** The same text for the same data, whatever the order of its members. An empty text counts as a missing member. */
 function canonical(value: Json): string {
   if (!isJsonObject(value)) return stringify(value);
   const members = Object.entries(value).flatMap(([name, member]) =>

@@ -99,7 +99,7 @@ function placeOf(settings: FolderSettings, dir: string): Place | Promise<Place> 
   }
 }
 
-/** With the time, so that an equal file that is sent again counts as one that came. */
+/** The time is part of it, so that an equal file that is sent again still meets `expect`. */
 function stampOf({ stamp, modifiedAt }: Entry): string {
   return `${stamp}@${modifiedAt}`;
 }
@@ -217,7 +217,7 @@ class Visit {
       mediaTypeOfFile(plainName) ?? (/\.txt$/i.test(plainName) ? 'text/plain' : 'application/octet-stream');
     let body = bytes;
     try {
-      // A store that was told of the compression gives the file inflated.
+      // An S3 object with `Content-Encoding: gzip` arrives inflated already.
       if (plainName !== fileName && isGzip(bytes)) body = gunzip(bytes, reading.maxBytes);
       const content = readContent({ body, mediaType }, {}, reading);
       for (const arrival of arrivalsOf(reading.conventions, content, {}, reading.maxBytes))
