@@ -25,8 +25,6 @@ export interface Name {
   readonly key: readonly string[];
   /** The words of the keys above it, nearest first, without those of wrappers such as `data`. */
   readonly parents: readonly string[];
-  /** The words of those wrappers. They are no part of the meaning, but `/event/id` may still be the `eventId`. */
-  readonly wrappers: readonly string[];
   /** The key's and the parents' words together, each word once. */
   readonly words: readonly string[];
   /** Equal for two names whose last keys have the same words. */
@@ -92,23 +90,14 @@ function readName(path: string): Name {
     .filter((segment) => segment !== WILDCARD && segment !== XML_TEXT)
     .flatMap((segment) => levels.memo(unescapeKey(segment).slice(0, MAX_LETTERS + 1)))
     .reverse();
-  const isWrapper = ({ key }: Level): boolean => key.every((word) => WRAPPERS.has(word));
-  const telling = above.map((level) => (isWrapper(level) ? [] : level.key));
-  const wrappers = [...new Set(above.filter(isWrapper).flatMap(({ key }) => key))];
+  const telling = above.map(({ key }) => (key.every((word) => WRAPPERS.has(word)) ? [] : key));
   // `/price/value` is the price.
   const owner = last?.spelling === 'value' ? (telling.shift() ?? []) : [];
   const parents = telling.flat();
   if (parents.length > MAX_PARENT_WORDS) parents.splice(MAX_PARENT_WORDS, parents.length, CUT_OFF);
   const key = [...owner, ...(last?.key ?? [])];
   const spelling = owner.join('') + (last?.spelling ?? '');
-  return {
-    key,
-    parents,
-    wrappers,
-    words: [...new Set([...key, ...parents])],
-    signature: key.toSorted().join(' '),
-    spelling,
-  };
+  return { key, parents, words: [...new Set([...key, ...parents])], signature: key.toSorted().join(' '), spelling };
 }
 
 /** The words of a key or a sentence, in the lexicon's spelling: `Kunden-Nr.` and `custNo` give `customer number`. */
@@ -212,48 +201,20 @@ export function addedWords({ key: shorter }: Name, { key: longer }: Name): strin
   return shorter.every((word) => longer.includes(word)) ? longer.filter((word) => !shorter.includes(word)) : undefined;
 }
 
-/** Whether two keys have a word in common, and no word that is known to make one the name of something else. */
+/** Whether two keys have a word in common, or one is the other's initials, and no word parts them. */
 export function sharesPart(first: Name, second: Name): boolean {
-  const isQualified = (name: Name, other: Name): boolean =>
-    name.words.some((word) => QUALIFIERS.has(word) && !other.words.includes(word));
   const isShared = first.key.some((word) =>
     second.key.some((other) => word === other || looksAlike(word, other) || SYNONYMS.get(word)?.has(other)),
   );
-  return isShared && !areOpposed(first, second) && !isQualified(first, second) && !isQualified(second, first);
+  const isInitials = ({ spelling }: Name, { key }: Name): boolean =>
+    key.length > 1 && spelling === key.map((word) => word[0]).join('');
+  const isOtherThing = isQualified(first, second) || areOpposed(first, second);
+  return (isShared || isInitials(first, second) || isInitials(second, first)) && !isOtherThing;
 }
 
-/** How much of a word is found in another: a `lookalike` is cut short (`thumb`) or has lost its vowels (`gtw`). */
-const CREDIT = { related: 0.75, lookalike: 0.65, expected: 0.8, inParent: 0.85 };
-/** What a word counts for. A word of substance in the key counts 1. */
-const WEIGHT = { form: 0.55, parent: 0.4 };
-const OPPOSED = 0.4;
-const REPLACED = 0.8;
-
-/**
- * How alike two names are, from 0 to 1: the share of the wanted words that the offered name has, lessened by the share of
- * its own words that nothing explains. The `expected` words, such as those of a description, are no surprise in it.
- */
-export function likenessOf(wanted: Name, offered: Name, expected: readonly string[]): number {
-  const isSpeltAlike = wanted.spelling === offered.spelling;
-  const found = (word: string): number =>
-    Math.max(
-      closest(word, offered.key),
-      CREDIT.inParent * (offered.wrappers.includes(word) ? 1 : closest(word, offered.parents)),
-    );
-  const explained = (word: string): number =>
-    Math.max(closest(word, wanted.words), CREDIT.expected * closest(word, expected));
-  if (!isSpeltAlike && !wanted.key.some(found) && !offered.key.some((word) => wanted.words.includes(word))) return 0;
-
-  const recall = shareOf(wanted, found, isSpeltAlike);
-  const precision = shareOf(offered, explained, isSpeltAlike);
-  // One word in the place of another, as in `store_id` for `customer_id`, is worse than one more or one fewer.
-  const isReplaced = wanted.key.some((word) => !found(word)) && offered.key.some((word) => !explained(word));
-  return (
-    recall ** 0.6 *
-    precision ** 0.4 *
-    (isReplaced && !isSpeltAlike ? REPLACED : 1) *
-    (areOpposed(wanted, offered) ? OPPOSED : 1)
-  );
+/** Whether one name has a word that makes it the name of something else, and the other lacks it. */
+export function isQualified({ words: first }: Name, { words: second }: Name): boolean {
+  return [...first, ...second].some((word) => QUALIFIERS.has(word) && first.includes(word) !== second.includes(word));
 }
 
 function areOpposed({ words: first }: Name, { words: second }: Name): boolean {
@@ -262,37 +223,55 @@ function areOpposed({ words: first }: Name, { words: second }: Name): boolean {
   return first.some((word) => !second.includes(word) && isOpposed(word));
 }
 
-/** The weighted mean of the credit that a name's words get. */
-function shareOf(name: Name, creditOf: (word: string) => number, isKeyMet: boolean): number {
-  // A bare `id` or `name` is all its parent's.
-  const byParent = name.key.every((word) => FORMS.has(word)) ? 2 * WEIGHT.parent : WEIGHT.parent;
-  let [earned, total] = [0, 0];
-  for (const word of name.words) {
-    const isInKey = name.key.includes(word);
-    const credit = isInKey && isKeyMet ? 1 : creditOf(word);
-    const own = FORMS.has(word) || UNITS.has(word) || word.length === 1 ? WEIGHT.form : 1;
-    const weight = own * (isInKey ? 1 : byParent);
-    earned += weight * credit;
-    total += weight;
-  }
-  return total === 0 ? Number(isKeyMet) : earned / total;
+/** How much of a word is found in another. */
+const CREDIT = { related: 0.75, lookalike: 0.65, expected: 0.8 };
+/** What a word counts for. A word of substance in the key counts 1. */
+const WEIGHT = { form: 0.55, parent: 0.5 };
+/** What is left of the likeness of names in which a word stands in the place of its opposite, or of any other. */
+const LEFT = { opposed: 0.4, replaced: 0.8 };
+
+/**
+ * How alike two names are, from 0 to 1: the share of the wanted words that the offered name has, lessened by the share of
+ * its own words that nothing explains. The `expected` words, such as those of a description, are no surprise in it.
+ */
+export function likenessOf(wanted: Name, offered: Name, expected: readonly string[]): number {
+  const found = (word: string): number => creditFor(word, offered.words);
+  const explained = (word: string): number =>
+    Math.max(creditFor(word, wanted.words), CREDIT.expected * creditFor(word, expected));
+  if (!wanted.key.some(found) && !offered.key.some((word) => wanted.words.includes(word))) return 0;
+  const isReplaced = !wanted.key.every(found) && !offered.key.every(explained);
+  return (
+    shareOf(wanted, found) ** 0.6 *
+    shareOf(offered, explained) ** 0.4 *
+    (isReplaced ? LEFT.replaced : 1) *
+    (areOpposed(wanted, offered) ? LEFT.opposed : 1)
+  );
 }
 
-function closest(word: string, others: readonly string[]): number {
+/** The weighted mean of the credit that a name's words get. */
+function shareOf({ words, key }: Name, creditOf: (word: string) => number): number {
+  let [earned, total] = [0, 0];
+  for (const word of words) {
+    const isForm = FORMS.has(word) || UNITS.has(word) || word.length === 1;
+    const weight = (isForm ? WEIGHT.form : 1) * (key.includes(word) ? 1 : WEIGHT.parent);
+    earned += weight * creditOf(word);
+    total += weight;
+  }
+  return earned / total;
+}
+
+function creditFor(word: string, others: readonly string[]): number {
   if (others.includes(word)) return 1;
   const related = RELATED.get(word);
   if (related && others.some((other) => related.has(other))) return CREDIT.related;
   return others.some((other) => looksAlike(word, other)) ? CREDIT.lookalike : 0;
 }
 
+/** Whether one word is the other's end, its start, or its consonants: `name` and `nickname`, `gtw` and `gateway`. */
 function looksAlike(first: string, second: string): boolean {
   const [short, long] = first.length < second.length ? [first, second] : [second, first];
-  if (short.length < 3) return false;
-  if (short[0] !== long[0]) return short.length > 3 && long.endsWith(short);
-  if (KNOWN_WORDS.has(short) && KNOWN_WORDS.has(long)) return false;
-  if (long.startsWith(short.slice(0, Math.max(5, short.length - 2)))) return true;
-  return (
-    !/[aeiou]/.test(short.slice(1)) &&
-    [...long].reduce((at, letter) => at + Number(letter === short[at]), 0) === short.length
-  );
+  if (short.length > 3 && long.endsWith(short)) return true;
+  if (short.length < 3 || short[0] !== long[0] || (KNOWN_WORDS.has(short) && KNOWN_WORDS.has(long))) return false;
+  if (/[aeiou]/.test(short.slice(1))) return long.startsWith(short.slice(0, Math.max(5, short.length - 2)));
+  return [...long].reduce((at, letter) => at + Number(letter === short[at]), 0) === short.length;
 }

@@ -18,7 +18,7 @@ export interface ProposeOptions {
   readonly isUnproven?: boolean;
   /** The payload. Its values order the candidates and may raise a doubt. They never clear one. */
   readonly sample?: Json;
-  /** Other rows of the sample's file, so that a column is judged as a column. */
+  /** The rows of the sample's file, itself among them, so that a column is judged as a column. */
   readonly peers?: readonly Json[];
   /** How much a source's values look like those of the old source, from 0 to 1, if that is known. It only orders. */
   readonly resemblance?: (previous: string, source: string) => number | undefined;
@@ -85,10 +85,6 @@ export interface Candidate {
   /** A whole shape path in the payload. */
   readonly source: string;
   readonly relation: Relation;
-  /** How alike the names are, from 0 to 1. */
-  readonly likeness: number;
-  /** The likeness, weighed by place, type and values. It only orders the candidates. */
-  readonly score: number;
 }
 
 /** Where one target gets its value, and why. */

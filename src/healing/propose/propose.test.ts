@@ -4,7 +4,7 @@ import { APPENDIX_A } from '../../../test/support/appendix-a.js';
 import { parse } from '../../formats/parse.js';
 import { checkFields } from '../../mapping/fields.js';
 import { fingerprint } from '../../shape/fingerprint.js';
-import { findAbsorbers, propose } from './propose.js';
+import { absorbingRules, propose } from './propose.js';
 
 const text = { type: 'string' };
 const shapeOf = (value) => fingerprint(value).shape;
@@ -122,6 +122,7 @@ describe('how a name relates', () => {
     ['synonym', { price: 'x' }, { cost: 'x' }],
     ['part', { name_fr: 'x' }, { official_name_fr: 'x' }],
     ['part', { status: 'x' }, { fraud_status: 'x' }],
+    ['part', { tld: 'x' }, { topLevelDomain: 'x' }],
     ['fits', { amount: 'x' }, { amount_refunded: 'x' }],
     ['fits', { prima_dose: 'x' }, { d1: 'x' }],
   ])('%s: %j to %j', (relation, before, after) => {
@@ -179,7 +180,28 @@ describe('first proposals', () => {
     const contract = contractOf({ price: { type: 'number' }, currency: text });
     const sample = { Price: '1250', Currency: 'EUR' };
     const doubtsWith = (peers) => propose(shapeOf(sample), contract, [], { sample, peers }).objections;
-    expect([doubtsWith([]).length, doubtsWith([{ ...sample, Price: '19.90' }]).length]).toEqual([1, 0]);
+    expect([doubtsWith([]).length, doubtsWith([sample, { ...sample, Price: '19.90' }]).length]).toEqual([1, 0]);
+  });
+
+  const proposeFor = (properties, column, cells) => {
+    const peers = cells.map((cell) => ({ [column]: cell }));
+    return propose(shapeOf(peers[0]), contractOf(properties), [], { sample: peers[0], peers });
+  };
+
+  test('take a column whose first cell is bad', () => {
+    const { fields } = proposeFor({ status: { enum: ['open', 'paid'] } }, 'State', ['Offen', 'open', 'paid']);
+    expect(fields).toEqual([{ to: '/status', from: '/State' }]);
+  });
+
+  test.each([
+    [0, { phone: text }, 'Phone', ['n/a', '0123 456789', '0123 456780']],
+    [1, { phone: text }, 'Phone', ['n/a', 'ask Bo', '0123 456780']],
+    [1, { phone: text }, 'Phone', ['n/a']],
+    [1, { amount: { type: 'integer' } }, 'Amount', ['29.00', ...Array(15).fill('15.50')]],
+    [1, { amount: { type: 'integer' } }, 'Amount', [29, 15.5, 7.25]],
+    [0, { amount: { type: 'integer' } }, 'Amount', ['15.50', ...Array(15).fill('2900')]],
+  ])('have %i doubts of %j from %s: %j', (count, properties, column, cells) => {
+    expect(proposeFor(properties, column, cells).objections).toHaveLength(count);
   });
 });
 
@@ -216,6 +238,13 @@ describe('repairing', () => {
     ]);
   });
 
+  test('doubts a sum that was renamed as another sum appeared', () => {
+    const sums = contractOf({ total: { type: 'number' } }, ['total']);
+    const old = ruleFor('old', { total: 1 }, copy('total'));
+    const rivalsIn = (after) => propose(shapeOf({ total_amount: 1, ...after }), sums, [old]).open[0].rivals;
+    expect([{ tax_amount: 1 }, { Fee: '1' }, { attempt: 1 }].map(rivalsIn)).toEqual([['/tax_amount'], ['/Fee'], []]);
+  });
+
   test('a choice clears a doubt, and no veto', () => {
     const weights = contractOf({ weight: { type: 'number' } }, ['weight']);
     const old = ruleFor('old', { weight_kg: 1 }, [{ to: '/weight', from: '/weight_kg' }]);
@@ -233,7 +262,7 @@ describe('repairing', () => {
 describe('absorbing', () => {
   const contract = contractOf({ id: text, note: text, coupon: text }, ['id']);
   const rule = ruleFor('old', { id: 'x', note: 'x' }, copy('id', 'note'));
-  const absorbs = (value) => findAbsorbers(shapeOf(value), contract, [rule]).length === 1;
+  const absorbs = (value) => absorbingRules(shapeOf(value), contract, [rule]).length === 1;
 
   test.each([
     ['a new key', { id: 'x', note: 'x', trace: 'x' }],
@@ -252,8 +281,8 @@ describe('absorbing', () => {
 
   test('prefers the rule that fills most, and then the newest', () => {
     const rules = [ruleFor('new', { id: 'x', note: 'x' }, copy('id')), rule, { ...rule, id: 'oldest' }];
-    const found = findAbsorbers(shapeOf({ id: 'x', note: 'x', trace: 1 }), contract, rules);
-    expect(found.map(({ rule: { id } }) => id)).toEqual(['old', 'oldest', 'new']);
+    const found = absorbingRules(shapeOf({ id: 'x', note: 'x', trace: 1 }), contract, rules);
+    expect(found.map(({ id }) => id)).toEqual(['old', 'oldest', 'new']);
   });
 });
 

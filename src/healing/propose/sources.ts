@@ -1,59 +1,109 @@
-// A shape as a tree, and the paths in it that a field could read.
-import { escapeKey, isIndex, keysOf, WILDCARD } from '../../json/pointer.js';
+// What a payload offers: the paths of its shape that a field could read, and how they differ from a rule's own shape.
+import { isJsonObject, type Json, type Scalar } from '../../json/json.js';
+import { escapeKey, getNormalized, isIndex, keysOf, segmentsOf, unescapeKey, WILDCARD } from '../../json/pointer.js';
 import type { Marker, Shape } from '../../shape/shape.js';
 import { type Name, nameOf, XML_TEXT } from './names.js';
 
 /** One path of a shape. */
 export interface PathNode {
   readonly path: string;
-  /** The last segment, still escaped. */
-  readonly segment: string;
   /** Its markers other than `NULL`. None means that it was only ever null. */
   readonly types: readonly Marker[];
-  readonly parent: PathNode | undefined;
   readonly children: Map<string, PathNode>;
+  readonly isXml: boolean;
 }
 
-/** Where a pointer leads in a shape. */
+/** A path, seen from one record: the payload, or an element of a list in it. */
+export interface Source extends PathNode {
+  /** The shape path within the record. */
+  readonly local: string;
+  /** The path, within the record, of the object that has its key. */
+  readonly holder: string;
+  readonly name: Name;
+  /** How many lists are on the way, of which a field would read only the first element. */
+  readonly lists: number;
+  /** The rule's own shape lacks the path. At first contact, every path is new. */
+  readonly isNew: boolean;
+  /** It has a value, and the rule's own shape had none of that type there. */
+  readonly hasNewValue: boolean;
+}
+
+/** Where a rule's pointer leads in a shape. */
 export interface Trace {
   /** The whole shape path that the pointer stands for. */
   readonly path: string;
   /** The last node on the way, which is the pointer's own if it is `found`. */
   readonly last: PathNode;
-  /** `empty`: it ends at or under a null or an empty list. `unobserved`: it leads into a map, whose keys no shape has. */
-  readonly outcome: 'found' | 'empty' | 'unobserved' | 'missing';
+  /** `empty`: it ends at or under a null or an empty list. `inMap`: it leads into a map, whose keys no shape has. */
+  readonly outcome: 'found' | 'empty' | 'inMap' | 'missing';
 }
 
-/** A path that a field could read, seen from one record: the payload, or an element of a list in it. */
-export interface Source {
-  readonly node: PathNode;
-  /** The shape path within the record. */
-  readonly path: string;
-  /** The path, within the record, of the object that has its key. */
-  readonly holder: string;
-  readonly name: Name;
-  /** The lists on the way, of which a field would read only the first element. */
-  readonly lists: readonly PathNode[];
-}
-
-const REPEATING_WORDS = ['item', 'line', 'row', 'entry', 'record', 'position'];
+/** Senders choose how long lists and texts are. */
+const MAX = { values: 300, letters: 256 };
+const XML_LEAF = /\/(?:#text|@[^/]*)$/;
 /** XML's own attributes, which hold none of the sender's data. */
 const XML_MACHINERY = /^@(?:xmlns|xsi:|xml:)|^@(?:\w+:)?nil$/;
+const XML_REPEATING = /(?:item|line|row|entry|record|position)$/i;
+const XML_PLURAL = /(?:[^su]s|list)(?:\/~\*)?$/i;
 
 export function treeOf(shape: Shape): PathNode {
+  const isXml = shape.every(({ path, types }) => XML_LEAF.test(path) || !types.some(isScalar));
   const nodes = new Map<string, PathNode>();
   for (const { path, types } of shape) {
-    const parent = path === '' ? undefined : nodes.get(path.slice(0, path.lastIndexOf('/')));
-    const node = createNode(path, types, parent);
-    parent?.children.set(node.segment, node);
+    const node = { path, types: types.filter((marker) => marker !== 'NULL'), children: new Map(), isXml };
+    const cut = path.lastIndexOf('/');
+    nodes.get(path.slice(0, cut))?.children.set(path.slice(cut + 1), node);
     nodes.set(path, node);
   }
-  return nodes.get('') ?? createNode('', [], undefined);
+  return nodes.get('') ?? nullAt('');
 }
 
-function createNode(path: string, types: readonly Marker[], parent: PathNode | undefined): PathNode {
-  const segment = path.slice(path.lastIndexOf('/') + 1);
-  return { path, segment, types: types.filter((marker) => marker !== 'NULL'), parent, children: new Map() };
+const nullAt = (path: string): PathNode => ({ path, types: [], children: new Map(), isXml: false });
+
+/** The elements of the list at a path. Where there are none, they are like a null: nothing is known of them. */
+export function elementsAt(path: string, last: PathNode): PathNode {
+  return (last.path === path && last.children.get(WILDCARD)) || nullAt(`${path}/${WILDCARD}`);
+}
+
+/** All that can be read from a record, by its path there. `old` is the record in the rule's own shape. */
+export function sourcesOf(record: PathNode, old?: PathNode): Map<string, Source> {
+  const sources = new Map<string, Source>();
+  const visit = (node: PathNode, was: PathNode | undefined, lists: number, parent?: PathNode): void => {
+    const { path, types, children, isXml } = node;
+    const local = path.slice(record.path.length);
+    // A bare element of a list has no key of its own, and goes by the list's.
+    const own = nameOf(local);
+    const name = own.key.length > 0 ? own : nameOf(path);
+    const [holder, isNew, hasNewValue] = [holderOf(local), !was, !isSubtype(types, was?.types ?? [])];
+    sources.set(local, { path, types, children, isXml, local, holder, name, lists, isNew, hasNewValue });
+    for (const [segment, child] of children) {
+      // No pointer can name a map's values without knowing its keys, which are data.
+      if (segment === WILDCARD ? types.includes('MAP') : XML_MACHINERY.test(segment)) continue;
+      const isList = segment === WILDCARD && (!isXml || mayRepeat(node, parent));
+      visit(child, was?.children.get(segment), lists + Number(isList), node);
+    }
+  };
+  visit(record, old, 0);
+  return sources;
+}
+
+/**
+ * XML makes a list of every element (SHIPRTCL 3.4), and a shape does not say how often one occurs. So names must tell:
+ * `<Order>` alone inside `<Orders>` repeats, and so does a `<LineItem>`.
+ */
+function mayRepeat(element: PathNode, parent: PathNode | undefined): boolean {
+  return XML_REPEATING.test(element.path) || (!!parent && XML_PLURAL.test(parent.path) && countElements(parent) === 1);
+}
+
+function countElements({ children }: PathNode): number {
+  return [...children.keys()].filter((segment) => !segment.startsWith('@')).length;
+}
+
+/** The path of the object that has the path's last key. */
+export function holderOf(path: string): string {
+  const cut = Math.max(0, path.lastIndexOf('/'));
+  const isKeyless = [WILDCARD, XML_TEXT].includes(path.slice(cut + 1));
+  return isKeyless ? holderOf(path.slice(0, cut)) : path.slice(0, cut);
 }
 
 /** Follows a rule's pointer. An index stands for `~*`, and keys compare in NFC. */
@@ -73,56 +123,27 @@ export function trace(start: PathNode, pointer: string): Trace {
 }
 
 function whyMissing(node: PathNode, segment: string): Trace['outcome'] {
-  if (node.types.includes('MAP')) return 'unobserved';
+  if (node.types.includes('MAP')) return 'inMap';
   if (node.types.length === 0) return 'empty';
   if (segment === WILDCARD) return node.types.includes('ARR') ? 'empty' : 'missing';
-  return segment === XML_TEXT && node.types.includes('OBJ') && elementsIn(node).length === 0 ? 'empty' : 'missing';
+  return segment === XML_TEXT && node.types.includes('OBJ') && countElements(node) === 0 ? 'empty' : 'missing';
 }
 
-/** The elements of the list at a path. Where there are none, they are like a null: nothing is known of them. */
-export function elementsAt({ path, last }: Pick<Trace, 'path' | 'last'>): PathNode {
-  const elements = last.path === path ? last.children.get(WILDCARD) : undefined;
-  return elements ?? createNode(`${path}/${WILDCARD}`, [], undefined);
-}
-
-const sourcesByRecord = new WeakMap<PathNode, Map<string, Source>>();
-
-/** All that can be read from a record, by path. */
-export function sourcesOf(record: PathNode): ReadonlyMap<string, Source> {
-  const known = sourcesByRecord.get(record);
-  if (known) return known;
-  const sources = new Map<string, Source>();
-  const visit = (node: PathNode, lists: readonly PathNode[]): void => {
-    const path = node.path.slice(record.path.length);
-    // A bare element of a list has no key of its own, and goes by the list's.
-    const own = nameOf(path);
-    sources.set(path, {
-      node,
-      path,
-      holder: holderOf(path),
-      name: own.key.length > 0 ? own : nameOf(node.path),
-      lists,
-    });
-    for (const child of node.children.values()) {
-      if (child.segment !== WILDCARD) {
-        if (!XML_MACHINERY.test(child.segment)) visit(child, lists);
-        // No pointer can name a map's values without knowing its keys, which are data.
-      } else if (!node.types.includes('MAP')) visit(child, isXml(node) && !repeats(node) ? lists : [...lists, node]);
-    }
+/** The first scalars that some payloads have at a shape path, without nulls. */
+export function valuesAt(payloads: readonly (Json | undefined)[], path: string, most = MAX.values): Scalar[] {
+  const step = (value: Json | undefined, segment: string): (Json | undefined)[] => {
+    if (Array.isArray(value)) return segment === WILDCARD ? value.slice(0, most) : [];
+    return isJsonObject(value) ? [getNormalized(value, unescapeKey(segment))] : [];
   };
-  visit(record, []);
-  sourcesByRecord.set(record, sources);
-  return sources;
+  return segmentsOf(path)
+    .reduce((values, segment) => values.slice(0, most).flatMap((value) => step(value, segment)), payloads)
+    .slice(0, most)
+    .filter((value): value is Scalar => value !== undefined && typeof value !== 'object');
 }
 
-/** The path of the object that has the path's last key. */
-export function holderOf(path: string): string {
-  let end = path.lastIndexOf('/');
-  for (let segment = path.slice(end + 1); end > 0 && (segment === WILDCARD || segment === XML_TEXT); ) {
-    const start = path.lastIndexOf('/', end - 1);
-    [segment, end] = [path.slice(start + 1, end), start];
-  }
-  return path.slice(0, Math.max(0, end));
+/** Enough of each value that is not blank to tell its look. */
+export function textsOf(values: readonly Scalar[]): string[] {
+  return values.map((value) => String(value).slice(0, MAX.letters).trim()).filter(Boolean);
 }
 
 export function isScalar(marker: Marker): boolean {
@@ -133,49 +154,4 @@ export function isScalar(marker: Marker): boolean {
 export function isSubtype(types: readonly Marker[], of: readonly Marker[]): boolean {
   const isObject = (marker: Marker): boolean => marker === 'OBJ' || marker === 'MAP';
   return types.every((marker) => of.includes(marker) || (isObject(marker) && of.some(isObject)));
-}
-
-// XML makes a list of every element (SHIPRTCL 3.4), and a shape does not say how often one occurs. Names must tell.
-
-/** `<Order>` alone inside `<Orders>` repeats, and so does a `<LineItem>`. */
-function repeats(list: PathNode): boolean {
-  const last = nameOf(`/${list.segment}`).key.at(-1) ?? '';
-  if (REPEATING_WORDS.includes(last) && !list.segment.endsWith('s')) return true;
-  const holder = list.parent?.segment === WILDCARD ? list.parent.parent : list.parent;
-  return /(?:[^su]s|list)$/i.test(holder?.segment ?? '') && elementsIn(list.parent).length === 1;
-}
-
-/** Whether an XML element only encloses a repeating one, as `<Orders>` does. */
-export function enclosesXmlList(list: PathNode): boolean {
-  const members = isXml(list) ? elementsIn(list.children.get(WILDCARD)) : [];
-  return members.length === 1 && members.every(repeats);
-}
-
-/** Whether a list holds XML elements with text, which a cast turns into a list of scalars. */
-export function holdsTexts(list: PathNode): boolean {
-  return isXml(list) && list.children.get(WILDCARD)?.children.has(XML_TEXT) === true;
-}
-
-/** The words of a document's root element, which is the record itself. */
-export function rootElementWords(root: PathNode): readonly string[] {
-  return isXml(root) ? nameOf(`/${[...root.children.keys()][0]}`).key : [];
-}
-
-function elementsIn(node: PathNode | undefined): PathNode[] {
-  return [...(node?.children.values() ?? [])].filter(({ segment }) => !segment.startsWith('@'));
-}
-
-const xmlRoots = new WeakMap<PathNode, boolean>();
-
-function isXml(node: PathNode): boolean {
-  if (node.parent !== undefined) return isXml(node.parent);
-  const answer = xmlRoots.get(node) ?? (node.types.includes('OBJ') && node.children.size === 1 && isMarkup(node));
-  xmlRoots.set(node, answer);
-  return answer;
-}
-
-function isMarkup({ segment, types: [type, other], children }: PathNode): boolean {
-  if (segment === XML_TEXT || segment.startsWith('@')) return true;
-  const isContainer = other === undefined && (type === 'OBJ' || (type === 'ARR' && children.size > 0));
-  return isContainer && [...children.values()].every(isMarkup);
 }
