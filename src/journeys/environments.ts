@@ -1,5 +1,5 @@
 import { DriftgateError } from '../json/error.js';
-import { type CapturePolicy, type CaptureSettings, createCapturePolicy } from './capture-policy.js';
+import type { CaptureSettings } from './capture-policy.js';
 import type { Scope } from './store.js';
 
 export interface EnvironmentSettings extends CaptureSettings {
@@ -10,7 +10,6 @@ export interface EnvironmentSettings extends CaptureSettings {
 export interface Environment {
   readonly scope: Scope;
   readonly settings: EnvironmentSettings;
-  readonly capture: CapturePolicy;
 }
 
 /** The projects and environments that the configuration names. */
@@ -18,13 +17,12 @@ export class Environments {
   readonly all: readonly Environment[];
   readonly projects: readonly string[];
 
-  constructor(projects: Record<string, Record<string, EnvironmentSettings>>, allowFullPayload: boolean) {
+  constructor(projects: Record<string, Record<string, EnvironmentSettings>>) {
     this.projects = Object.keys(projects);
     this.all = Object.entries(projects).flatMap(([project, environments]) =>
       Object.entries(environments).map(([environment, settings]) => ({
         scope: { project, environment },
         settings,
-        capture: createCapturePolicy(settings, allowFullPayload),
       })),
     );
   }

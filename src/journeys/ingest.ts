@@ -1,9 +1,8 @@
+import { checkLimits } from '../capture/limits.js';
 import { DriftgateError } from '../json/error.js';
 import type { Keyring } from '../keyring/keyring.js';
-import type { Environment } from './environments.js';
-import type { Tokenizer } from './identifiers.js';
 import { mapInSlices } from './pace.js';
-import { admit, aliasKey, hasContent, type Prepared, prepare, UNSTORABLE } from './prepare.js';
+import { aliasKey, type Prepared, type Preparer, UNSTORABLE } from './prepare.js';
 import { presentEvent, presentJourney } from './present.js';
 import { type EventResult, isRejected, type Rejected, rejected } from './results.js';
 import type { JourneyChange, JourneyLookup, JourneyRecord, JourneyStore, OpenBatch, Scope } from './store.js';
@@ -14,7 +13,7 @@ const NOT_STORED = rejected('storage_error', 'The database failed to store the e
 export interface IngestionOptions {
   readonly store: JourneyStore;
   readonly keyring: Keyring;
-  readonly tokenize: Tokenizer;
+  readonly preparer: Pick<Preparer, 'run'>;
   readonly maxEventBytes: number;
   /** Hears why a batch could not be stored. */
   onError(error: unknown): void;
@@ -23,47 +22,45 @@ export interface IngestionOptions {
 /** Gives one result for each envelope, in their order. A dry run is rolled back, after reading what it stored. */
 export type Ingest = (envelopes: readonly unknown[], dryRun: boolean) => Promise<EventResult[]>;
 
+/** An event, and when work on its request began, by `performance.now()`. */
+type Timed = readonly [event: Prepared, startedAt: number];
+
 /** The ingestion of one environment's events. */
-export function createIngest(environment: Environment, options: IngestionOptions): Ingest {
-  const { scope } = environment;
-  const commit = options.store.shareCommits((events: readonly Prepared[]) =>
-    storeEvents(scope, events, false, options),
-  );
+export function createIngest(scope: Scope, options: IngestionOptions): Ingest {
+  const { store, preparer, maxEventBytes } = options;
+  const commit = store.shareCommits((events: readonly Timed[]) => storeEvents(scope, events, false, options));
+  const refusalFor = (envelope: unknown): Rejected | undefined => {
+    const violation = checkLimits(envelope, maxEventBytes);
+    return violation && rejected(violation.code, violation.message);
+  };
 
   return async (envelopes, dryRun) => {
-    const candidates = await prepareBatch(environment, envelopes, options);
-    const events = candidates.flatMap((candidate) => (isRejected(candidate) ? [] : candidate));
+    const startedAt = performance.now();
+    // The limits come first, as an envelope of any depth could not be copied to the preparer's thread.
+    const refusals = await mapInSlices(envelopes, refusalFor);
+    const prepared = await preparer.run(envelopes.filter((_, at) => !refusals[at]));
+    const candidates = refusals.map((refusal) => refusal ?? (prepared.shift() as Prepared | Rejected));
+    const events = candidates.flatMap((candidate): Timed[] => (isRejected(candidate) ? [] : [[candidate, startedAt]]));
     if (events.length === 0) return candidates.filter(isRejected);
     const results = await (dryRun ? storeEvents(scope, events, true, options) : commit(events));
     return candidates.map((candidate) => (isRejected(candidate) ? candidate : (results.shift() as EventResult)));
   };
 }
 
-function prepareBatch(
-  { scope, capture }: Environment,
-  envelopes: readonly unknown[],
-  { keyring, tokenize, maxEventBytes }: IngestionOptions,
-): Promise<(Prepared | Rejected)[]> {
-  const tokenOf = remembered((identifier) => tokenize(scope.project, identifier));
-  const context = { keyring, capture, tokenOf, seal: remembered(keyring.seal), startedAt: performance.now() };
-  return mapInSlices(envelopes, (envelope) => {
-    const event = admit(envelope, scope.environment, maxEventBytes);
-    return isRejected(event) ? event : prepare(event, context);
-  });
-}
-
 /** Judges and writes the events in one transaction. A failure of the store is each event's result. */
 async function storeEvents(
   scope: Scope,
-  events: readonly Prepared[],
+  events: readonly Timed[],
   dryRun: boolean,
   { store, keyring, onError }: IngestionOptions,
 ): Promise<EventResult[]> {
-  const request = { project: scope.project, events: events.map(({ record }) => record), rollBack: dryRun };
+  const request = { project: scope.project, events: events.map(([{ record }]) => record), rollBack: dryRun };
   try {
     return await store.inBatch(request, async (open) => {
-      const plan = new BatchPlan(open, { environment: scope.environment, keyring, simultaneous: dryRun });
-      const results = await mapInSlices(events, (event) => plan.judge(event));
+      const plan = new BatchPlan(open, { environment: scope.environment, simultaneous: dryRun });
+      const results = await mapInSlices(events, ([event, startedAt]) =>
+        open.isOverdue(startedAt) ? TIMED_OUT : plan.judge(event),
+      );
       await open.save(plan.changes);
       return dryRun ? withStored(results, open.lookup, scope, keyring) : results;
     });
@@ -72,16 +69,6 @@ async function storeEvents(
     const isTimeout = error instanceof DriftgateError && error.code === 'query_timeout';
     return events.map(() => (isTimeout ? TIMED_OUT : NOT_STORED));
   }
-}
-
-/** The events of a batch repeat the same few ids. The memory lasts for that batch. */
-function remembered<Value>(compute: (identifier: string) => Value): (identifier: string) => Value {
-  const known = new Map<string, Value>();
-  return (identifier) => {
-    const value = known.get(identifier) ?? compute(identifier);
-    known.set(identifier, value);
-    return value;
-  };
 }
 
 /** Adds to each new event's result what the read routes would answer once the batch is stored. */
@@ -125,7 +112,6 @@ const CONFLICT = rejected(
 
 interface PlanOptions {
   readonly environment: string;
-  readonly keyring: Keyring;
   /** Whether the events count as received at the same instant, as in a dry run, and not one after another. */
   readonly simultaneous: boolean;
 }
@@ -151,16 +137,15 @@ class BatchPlan {
   }
 
   judge(event: Prepared): EventResult {
-    const { record, received } = event;
-    if (this.#batch.isOverdue(event.startedAt)) return TIMED_OUT;
+    const { record, eventId, contentHashes } = event;
     const journey = this.#changes.get(record.journeyId)?.journey ?? this.#batch.journeys.get(record.journeyId);
     if (journey && journey.environment !== this.#options.environment) return OTHER_ENVIRONMENT;
     if (!event.isStorable) return UNSTORABLE;
 
     const stored = this.#contentHashes.get(record.id);
     if (stored === undefined) this.#add(event, journey);
-    else if (stored !== record.contentHash && !hasContent(this.#options.keyring, stored, received)) return CONFLICT;
-    return { eventId: received.id, status: 'accepted', duplicate: stored !== undefined };
+    else if (!contentHashes.includes(stored)) return CONFLICT;
+    return { eventId, status: 'accepted', duplicate: stored !== undefined };
   }
 
   #add({ record, label, entity, aliases, tokens }: Prepared, before: JourneyRecord | undefined): void {

@@ -1,11 +1,13 @@
+// The role that checks, redacts, hashes and encrypts events. It needs no store, so none of it is done under a lock.
 import type { z } from 'zod';
 import { PROTOCOL_VERSION } from '../capture/event.js';
-import { checkLimits } from '../capture/limits.js';
-import type { Keyring } from '../keyring/keyring.js';
-import type { Captured, CapturePolicy } from './capture-policy.js';
+import { type Keyring, keyringOf } from '../keyring/keyring.js';
+import { type Captured, type CapturePolicy, type CaptureSettings, createCapturePolicy } from './capture-policy.js';
+import { createTokenizer } from './identifiers.js';
+import { mapInSlices } from './pace.js';
 import { anyEnvelopeSchema, eventSchema, millisecondsOf, type ValidEvent } from './protocol.js';
-import { type Rejected, rejected } from './results.js';
-import type { AliasRecord, EventRecord } from './store.js';
+import { isRejected, type Rejected, rejected } from './results.js';
+import type { AliasRecord, EventRecord, Scope } from './store.js';
 
 const LINKS = ['parentEventId', 'traceId', 'spanId', 'messageId', 'correlationId'] as const;
 const SEARCHABLE_LINKS = ['traceId', 'spanId', 'messageId', 'correlationId'] as const;
@@ -23,10 +25,11 @@ export type EventBody = Captured & Pick<ValidEvent, (typeof LINKS)[number]> & { 
 
 /** An event in the form in which it is stored. Its text has U+FFFD for each unpaired surrogate. */
 export interface Prepared {
-  readonly received: ValidEvent;
-  /** When work on its request began, by `performance.now()`. */
-  readonly startedAt: number;
+  /** As it was sent. */
+  readonly eventId: string;
   readonly record: EventRecord;
+  /** Its content's hash under each key at hand. Once a stored hash's key is gone, nothing is the same as that event. */
+  readonly contentHashes: readonly string[];
   /** False is a refusal too, but one that ranks after a journey of another environment. */
   readonly isStorable: boolean;
   readonly label?: string;
@@ -36,10 +39,23 @@ export interface Prepared {
   readonly tokens: readonly string[];
 }
 
-export interface PrepareContext {
+export interface PreparerSettings {
+  readonly scope: Scope;
+  readonly capture: CaptureSettings;
+  readonly allowFullPayload: boolean;
+  readonly keys: Keyring['secrets'];
+  readonly tokenSecret: Uint8Array;
+}
+
+export interface Preparer {
+  /** Takes envelopes that are within the limits. */
+  run(envelopes: readonly unknown[]): Promise<(Prepared | Rejected)[]>;
+  close(): Promise<void>;
+}
+
+interface PrepareContext {
   readonly keyring: Keyring;
   readonly capture: CapturePolicy;
-  readonly startedAt: number;
   tokenOf(identifier: string): string;
   seal(identifier: string): Uint8Array;
 }
@@ -48,9 +64,26 @@ export function aliasKey({ token, type }: AliasRecord): string {
   return token + type;
 }
 
-/** Does all the work on an event that needs no store, so that none of it is done while rows are locked. */
-export function prepare(event: ValidEvent, context: PrepareContext): Prepared | Rejected {
-  const { keyring, capture, startedAt, tokenOf, seal } = context;
+export async function openPreparer(settings: PreparerSettings): Promise<Preparer> {
+  const { project, environment } = settings.scope;
+  const keyring = keyringOf(settings.keys);
+  const capture = createCapturePolicy(settings.capture, settings.allowFullPayload);
+  const tokenize = createTokenizer(settings.tokenSecret);
+  return {
+    run(envelopes) {
+      const tokenOf = oncePerValue((identifier) => tokenize(project, identifier));
+      const context = { keyring, capture, tokenOf, seal: oncePerValue(keyring.seal) };
+      return mapInSlices(envelopes, (envelope) => {
+        const event = admit(envelope, environment);
+        return isRejected(event) ? event : prepare(event, context);
+      });
+    },
+    async close() {},
+  };
+}
+
+function prepare(event: ValidEvent, context: PrepareContext): Prepared | Rejected {
+  const { keyring, capture, tokenOf, seal } = context;
   if (hasNul(event.id) || hasNul(event.journeyId) || hasNul(event.entity.type)) return UNSTORABLE;
 
   const aliases = prepareAliases(event, context);
@@ -60,9 +93,11 @@ export function prepare(event: ValidEvent, context: PrepareContext): Prepared | 
   const tokens = aliases.map(({ token }) => token);
   for (const link of SEARCHABLE_LINKS) if (body[link]) tokens.push(tokenOf(body[link]));
 
+  const contentHashes = contentHashesOf(event, keyring);
+
   return {
-    received: event,
-    startedAt,
+    eventId: event.id,
+    contentHashes,
     record: {
       id: event.id.toWellFormed(),
       journeyId: event.journeyId.toWellFormed(),
@@ -74,7 +109,7 @@ export function prepare(event: ValidEvent, context: PrepareContext): Prepared | 
       hasInput: body.input !== undefined,
       hasOutput: body.output !== undefined,
       hasError: body.error !== undefined,
-      contentHash: contentHash(keyring, event),
+      contentHash: contentHashes[0] as string,
       sealedBody: keyring.seal(json),
     },
     isStorable: ![event.name, event.service, event.journeyLabel].some(hasNul) && isStorableJson(json),
@@ -109,11 +144,8 @@ function isStorableJson(json: string): boolean {
   return !json.includes('\\u') || !UNSTORABLE_ESCAPE.test(json);
 }
 
-/** Makes the checks that need no store, in the protocol's order. */
-export function admit(envelope: unknown, environment: string, maxEventBytes: number): ValidEvent | Rejected {
-  const violation = checkLimits(envelope, maxEventBytes);
-  if (violation) return rejected(violation.code, violation.message);
-
+/** Makes the checks that follow the limits, in the protocol's order. */
+function admit(envelope: unknown, environment: string): ValidEvent | Rejected {
   const outer = anyEnvelopeSchema.safeParse(envelope);
   if (!outer.success) return invalid(outer.error);
   if (outer.data.protocolVersion !== PROTOCOL_VERSION) {
@@ -134,18 +166,12 @@ function invalid({ issues }: z.ZodError): Rejected {
   return rejected('invalid_event', `The event does not match protocol ${PROTOCOL_VERSION}.`, details);
 }
 
-/** A keyed hash of the event as it was received, as `h1.<key id>.<hex>`. The order of keys does not change it. */
-export function contentHash(keyring: Keyring, event: ValidEvent, keyId = keyring.keyId): string {
+/** Keyed hashes of the event as it was received, as `h1.<key id>.<hex>`. The order of its keys does not change them. */
+function contentHashesOf(event: ValidEvent, keyring: Keyring): string[] {
   const text = canonical(event);
   // UTF-8 would turn every unpaired surrogate into the same character.
-  const digest = keyring.hash('journey-content', text.isWellFormed() ? text : JSON.stringify(text), keyId);
-  return `h1.${keyId}.${digest?.toString('hex')}`;
-}
-
-/** Compares under the key that the stored hash names. Once that key is gone, nothing is the same any more. */
-export function hasContent(keyring: Keyring, storedHash: string, event: ValidEvent): boolean {
-  const keyId = keyring.keyIds.find((id) => storedHash.startsWith(`h1.${id}.`));
-  return keyId !== undefined && contentHash(keyring, event, keyId) === storedHash;
+  const exact = text.isWellFormed() ? text : JSON.stringify(text);
+  return keyring.keyIds.map((id) => `h1.${id}.${keyring.hash('journey-content', exact, id)?.toString('hex')}`);
 }
 
 /** Strings are written behind their length, which is as unambiguous as escaping them and much quicker. */
@@ -162,4 +188,14 @@ function canonical(value: unknown): string {
     if (member !== undefined) members += `${key.length}:${key}${canonical(member)}`;
   }
   return `{${members}}`;
+}
+
+/** The events of a batch repeat the same few ids. The memory lasts for that batch. */
+function oncePerValue<Value>(compute: (identifier: string) => Value): (identifier: string) => Value {
+  const known = new Map<string, Value>();
+  return (identifier) => {
+    const value = known.get(identifier) ?? compute(identifier);
+    known.set(identifier, value);
+    return value;
+  };
 }

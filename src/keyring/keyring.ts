@@ -20,9 +20,13 @@ export interface Keyring {
   /** For `seal` in another thread. */
   readonly sealingKey: SealingKey;
   open(sealed: Uint8Array): Buffer;
+  /** For `keyringOf` in another thread. */
+  readonly secrets: KeyringSecrets;
   /** HMAC-SHA256 under a subkey for this purpose. `undefined` when the named key is not at hand. */
   hash(purpose: string, data: Uint8Array | string, keyId?: string): Buffer | undefined;
 }
+
+type KeyringSecrets = readonly [current: KeyObject, ...previous: KeyObject[]];
 
 export interface SealingKey {
   readonly prefix: Uint8Array;
@@ -41,8 +45,13 @@ const TAG_BYTES = 16;
 
 /** Takes keys of 64 hex digits, as `ENCRYPTION_KEY` and `ENCRYPTION_KEY_PREVIOUS` hold them. */
 export function createKeyring(currentKey: string, previousKey?: string): Keyring {
-  const current = loadKey(currentKey, 'ENCRYPTION_KEY');
-  const keys = previousKey ? [current, loadKey(previousKey, 'ENCRYPTION_KEY_PREVIOUS')] : [current];
+  const current = readSecret(currentKey, 'ENCRYPTION_KEY');
+  return keyringOf(previousKey ? [current, readSecret(previousKey, 'ENCRYPTION_KEY_PREVIOUS')] : [current]);
+}
+
+export function keyringOf(secrets: KeyringSecrets): Keyring {
+  const keys = secrets.map(keyOf);
+  const current = keys[0] as Key;
   const byId = new Map(keys.map((key) => [key.id, key]));
   const sealingKey = { prefix: sealedPrefix(current.id), key: current.subkey('encryption') };
 
@@ -50,6 +59,7 @@ export function createKeyring(currentKey: string, previousKey?: string): Keyring
     keyId: current.id,
     keyIds: [...byId.keys()],
 
+    secrets,
     sealingKey,
     seal: (plain) => seal(sealingKey, plain),
 
@@ -95,12 +105,15 @@ export function missingKey(keyId: string): DriftgateError {
   );
 }
 
-function loadKey(hex: string, variable: string): Key {
+function readSecret(hex: string, variable: string): KeyObject {
   if (!/^[0-9a-f]{64}$/i.test(hex)) {
     throw new DriftgateError('invalid_key', `${variable} must be 64 hex digits. Make one with: openssl rand -hex 32`);
   }
-  const derive = (purpose: string): Buffer =>
-    Buffer.from(hkdfSync('sha256', Buffer.from(hex, 'hex'), '', `driftgate/${purpose}`, 32));
+  return createSecretKey(hex, 'hex');
+}
+
+function keyOf(secret: KeyObject): Key {
+  const derive = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', secret, '', `driftgate/${purpose}`, 32));
   const subkeys = new Map<string, KeyObject>();
   return {
     id: derive('key-id').toString('hex', 0, 4),

@@ -100,11 +100,11 @@ export async function openServices(basics: Basics): Promise<Services> {
   }
   await adoptVersions(engine);
 
-  const journeys = await openJourneys({ settings: config.journeys, env, dataDir, keyring, log, audit });
+  const threads = new Threads(config.threads);
+  const journeys = await openJourneys({ settings: config.journeys, env, dataDir, keyring, log, audit, threads });
   shutdown.add(() => journeys.close());
 
   const sources = new Map(Object.entries(config.sources));
-  const threads = new Threads(config.threads);
   gateway = new Gateway({
     sources: new Map([...sources, ...sampleSources(config.upstreams)]),
     destinations: await openDestinations(config.destinations, {

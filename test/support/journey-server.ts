@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { Credentials } from '../../src/auth/credentials.js';
+import { Threads } from '../../src/gateway/work/threads.js';
 import { createKeyring } from '../../src/keyring/keyring.js';
 import { createApp } from '../../src/server/http/app.js';
 import { Guard } from '../../src/server/http/guard.js';
@@ -29,6 +30,7 @@ export async function startJourneyServer({
     env,
     dataDir,
     keyring: createKeyring(env.ENCRYPTION_KEY ?? DEFAULT_KEY, env.ENCRYPTION_KEY_PREVIOUS),
+    threads: new Threads(2),
     log: { error: (entry) => logged.push(entry) },
     audit: {
       async ahead({ type, subject, data }, act, outcome) {

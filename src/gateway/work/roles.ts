@@ -10,6 +10,7 @@ export interface Role<Input, Result> {
 export const ROLES = {
   sending: async () => (await import('../outputs/sender.js')).openSender,
   indexing: async () => (await import('../search/terms.js')).openIndexer,
+  preparing: async () => (await import('../../journeys/prepare.js')).openPreparer,
   reading: async () => (await import('../files/reading.js')).openReading,
 };
 

@@ -11,6 +11,7 @@ const THREAD = new URL('../../../dist/gateway/work/role-thread.js', import.meta.
 const LIMITS = { maxYoungGenerationSizeMb: 6 };
 /** One thread sends faster than the main one translates, so a third only pays where a message has many destinations. */
 const USUAL_THREADS = 2;
+const IN_PLACE = -1;
 
 type AnyRole = Role<never, unknown>;
 
@@ -32,7 +33,7 @@ export class Threads {
     let opened: Promise<AnyRole> | undefined;
     let isClosed = false;
     const opening = (): Promise<AnyRole> =>
-      this.#count === 0
+      place === IN_PLACE
         ? openInPlace(name, settings)
         : (threads.get(place) ?? startThread(place)).open(name, settings, forget);
     const ready = async (): Promise<AnyRole> => {
@@ -58,10 +59,12 @@ export class Threads {
     return role as RoleOf<Name> & typeof role;
   }
 
-  /** Indexing has the last thread, and destinations take the others in turn. A single thread does both. */
+  /** Destinations take the threads in turn, but for the last, which has the other roles. A single thread does all. */
   #placeOf(name: RoleName): number {
+    // On two cores, copying a batch of events to the thread and back costs more than the thread saves.
+    if (this.#count < (name === 'preparing' ? 2 : 1)) return IN_PLACE;
     const last = this.#count - 1;
-    return name === 'indexing' || last <= 0 ? last : this.#senders++ % last;
+    return name !== 'sending' || last === 0 ? last : this.#senders++ % last;
   }
 }
 

@@ -1,11 +1,13 @@
 import type { FastifyBaseLogger } from 'fastify';
 import { auditEvent } from '../../engine/events.js';
 import type { JourneySink } from '../../gateway/journeys/tracer.js';
+import { Threads } from '../../gateway/work/threads.js';
 import { type Audit, JourneyDeletion } from '../../journeys/deletion.js';
-import { Environments } from '../../journeys/environments.js';
+import { type Environment, Environments } from '../../journeys/environments.js';
 import { createTokenizer } from '../../journeys/identifiers.js';
 import { createIngest, type Ingest } from '../../journeys/ingest.js';
 import { ApiKeys } from '../../journeys/keys.js';
+import type { Preparer } from '../../journeys/prepare.js';
 import { JourneyReader } from '../../journeys/reader.js';
 import { type EventResult, isRejected } from '../../journeys/results.js';
 import type { Scope } from '../../journeys/store.js';
@@ -29,6 +31,7 @@ export interface JourneyOptions {
   readonly keyring: Keyring;
   readonly log: Pick<FastifyBaseLogger, 'error'>;
   readonly audit: Pick<AuditStore, 'ahead'>;
+  readonly threads?: Threads;
 }
 
 export interface JourneyService {
@@ -52,9 +55,9 @@ export interface JourneyService {
 
 /** Opens the store of journeys, and puts together all that works on it. */
 export async function openJourneys(options: JourneyOptions): Promise<JourneyService> {
-  const { settings, env, dataDir, keyring, log } = options;
+  const { settings, env, dataDir, keyring, log, threads = new Threads() } = options;
   const { maxEventBytes, statementTimeoutMs, allowFullPayload } = readVariables(env);
-  const environments = new Environments(settings.projects, allowFullPayload);
+  const environments = new Environments(settings.projects);
   const { database, secrets } = await openJourneyDatabase({
     url: env.DATABASE_URL,
     dataDir,
@@ -66,9 +69,20 @@ export async function openJourneys(options: JourneyOptions): Promise<JourneyServ
   const onError = (error: unknown): void =>
     log.error({ cause: describeError(error) }, 'a write to the journey store failed');
   const counts = { accepted: 0, duplicate: 0, rejected: 0 };
-  const ingestions = new Map(
-    environments.all.map((each) => [each, createIngest(each, { store, keyring, tokenize, maxEventBytes, onError })]),
-  );
+  const ingestions = new Map<Environment, Ingest>();
+  const preparers: Preparer[] = [];
+  for (const environment of environments.all) {
+    const { scope, settings: capture } = environment;
+    const preparer = threads.open('preparing', {
+      scope,
+      capture,
+      allowFullPayload,
+      keys: keyring.secrets,
+      tokenSecret: secrets.tokens,
+    });
+    preparers.push(preparer);
+    ingestions.set(environment, createIngest(scope, { store, keyring, preparer, maxEventBytes, onError }));
+  }
 
   const audit: Audit = (name, subject, data, act, outcome) =>
     options.audit.ahead(auditEvent(`dev.driftgate.${name}`, subject, data), act, outcome);
@@ -120,7 +134,7 @@ export async function openJourneys(options: JourneyOptions): Promise<JourneyServ
     },
 
     reencrypt: () => reencrypt(database, keyring, [journeysSchema]),
-    close: () => database.close(),
+    close: async () => void (await Promise.all([database, ...preparers].map((part) => part.close()))),
   };
 }
 

@@ -7,6 +7,8 @@ import { type GivenRows, type Statement, sealRows } from './database.js';
 export interface ThreadOptions {
   readonly file: string;
   readonly readonly: boolean;
+  /** Beside the usual ones. */
+  readonly pragmas?: readonly string[];
 }
 export type Request = Statement | { readonly steps: readonly Statement[] } | 'close';
 export type Result = { rows: unknown[]; changes?: number };
@@ -14,7 +16,7 @@ export type Response = Result | { error: { code?: string; message: string } };
 
 const LARGE_BYTES = 1024 * 1024;
 
-const { file, readonly } = workerData as ThreadOptions;
+const { file, readonly, pragmas = [] } = workerData as ThreadOptions;
 const statements = new LRUCache<string, Sqlite.Statement>({
   max: 500,
   maxSize: 4e6,
@@ -47,6 +49,7 @@ function connect(): Sqlite.Database {
     opened.pragma('foreign_keys = ON');
     opened.pragma('temp_store = MEMORY');
   }
+  for (const pragma of pragmas) opened.pragma(pragma);
   return opened;
 }
 

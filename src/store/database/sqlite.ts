@@ -4,10 +4,10 @@ import { Batcher } from '../../gateway/work/batcher.js';
 import type { Database, Step } from './database.js';
 import { SqliteThreadDriver } from './sqlite-driver.js';
 
-/** Opens a SQLite file, creating it readable by its owner only. */
-export function openSqlite(file: string): Database {
+/** Opens a SQLite file, creating it readable by its owner only. Each connection's thread starts with its first query. */
+export function openSqlite(file: string, pragmas?: readonly string[]): Database {
   if (!existsSync(file)) writeFileSync(file, '', { flag: 'a', mode: 0o600 });
-  const driver = new SqliteThreadDriver({ file, readonly: false });
+  const driver = new SqliteThreadDriver({ file, readonly: false, pragmas });
   const writer = connect(driver);
   const reader = connect(new SqliteThreadDriver({ file, readonly: true }));
   const commits = new Batcher(async (batches: (readonly Step[])[]) => {

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { sql } from 'kysely';
 import type { Keyring } from '../../keyring/keyring.js';
 import type { Database } from '../database/database.js';
 import { prepareDatabase, storedSecret } from '../database/encryption.js';
@@ -12,7 +11,7 @@ export interface JourneyDatabaseOptions {
   readonly url?: string;
   readonly dataDir: string;
   readonly keyring: Keyring;
-  readonly statementTimeoutMs: number;
+  readonly statementTimeoutMs?: number;
 }
 
 export interface JourneyDatabase {
@@ -27,30 +26,21 @@ const PRAGMAS = [
   // Ids are random, so every batch rewrites about a page of an index for each. A longer log copies each page less often.
   'wal_autocheckpoint = 10000',
   'cache_size = -24000',
-  // A statement of many rows keeps an undo log, by default in a temporary file.
-  'temp_store = memory',
 ];
 
 export async function openJourneyDatabase(options: JourneyDatabaseOptions): Promise<JourneyDatabase> {
-  const { url, dataDir, keyring, statementTimeoutMs } = options;
-  if (url) {
-    const { openPostgres } = await import('../database/postgres.js');
-    // Start-up has a connection of its own, so that the time-out which is meant for ingestion cannot stop it.
-    const setUp = openPostgres(url);
-    const secrets = await prepare(setUp, keyring).finally(() => setUp.close());
-    return { database: openPostgres(url, { statementTimeoutMs }), secrets };
-  }
+  // Start-up has a connection of its own. So the time-out that is meant for ingestion cannot stop it, and a gateway that
+  // records no journey keeps no thread for them.
+  const setUp = await connect({ ...options, statementTimeoutMs: undefined });
+  const secrets = await prepare(setUp, options.keyring).finally(() => setUp.close());
+  return { database: await connect(options), secrets };
+}
 
+async function connect({ url, dataDir, statementTimeoutMs }: JourneyDatabaseOptions): Promise<Database> {
+  if (url) return (await import('../database/postgres.js')).openPostgres(url, { statementTimeoutMs });
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const database = openSqlite(join(dataDir, 'journeys.db'));
-  try {
-    const secrets = await prepare(database, keyring);
-    await tuneSqlite(database, statementTimeoutMs);
-    return { database, secrets };
-  } catch (error) {
-    await database.close();
-    throw error;
-  }
+  const timeout = statementTimeoutMs ? [`busy_timeout = ${statementTimeoutMs}`] : [];
+  return openSqlite(join(dataDir, 'journeys.db'), [...PRAGMAS, ...timeout]);
 }
 
 async function prepare(database: Database, keyring: Keyring): Promise<JourneyDatabase['secrets']> {
@@ -59,9 +49,4 @@ async function prepare(database: Database, keyring: Keyring): Promise<JourneyDat
     tokens: await storedSecret(database, keyring, 'journey-tokens'),
     verifiers: await storedSecret(database, keyring, 'journey-key-verifiers'),
   };
-}
-
-async function tuneSqlite(database: Database, statementTimeoutMs: number): Promise<void> {
-  const pragmas = statementTimeoutMs > 0 ? [...PRAGMAS, `busy_timeout = ${statementTimeoutMs}`] : PRAGMAS;
-  for (const pragma of pragmas) await sql.raw(`pragma ${pragma}`).execute(database.sql);
 }
