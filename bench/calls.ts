@@ -1,5 +1,5 @@
 // What a known shape costs a call: through `createFetch` beside plain `fetch`, and through the proxy beside a relay.
-//   npx tsx bench/calls.ts [--rounds 7] [--calls 5000]
+//   npx tsx bench/calls.ts [--rounds 5] [--calls 2500]
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,7 +13,7 @@ import { INVOICE } from './gateway/traffic.js';
 import { interleave, report, time } from './measure.js';
 
 const { values } = parseArgs({
-  options: { rounds: { type: 'string', default: '7' }, calls: { type: 'string', default: '5000' } },
+  options: { rounds: { type: 'string', default: '5' }, calls: { type: 'string', default: '2500' } },
 });
 const [ROUNDS, CALLS] = [Number(values.rounds), Number(values.calls)];
 const CONNECTIONS = 64;

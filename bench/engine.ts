@@ -14,7 +14,7 @@ import { type Contender, interleave, report } from './measure.js';
 type Translate = (body: string) => string | Promise<string>;
 type Setup = { contract: Contract; fields: unknown };
 
-const ROUNDS = 150;
+const ROUNDS = 80;
 const BYTES_A_ROUND = 1_000_000;
 // The engine looks more closely at the first payloads of a scope. This measures it once it has settled.
 const WARM_UP = 10_000;

@@ -9,7 +9,7 @@ import { INVOICE, latencies, Receiver, type Traffic, throughput } from './gatewa
 import { percentile, report } from './measure.js';
 
 const ROUNDS = Number(parseArgs({ options: { rounds: { type: 'string', default: '3' } } }).values.rounds);
-const SECONDS = { run: 2.5, latency: 4 };
+const SECONDS = { run: 2.5, latency: 2 };
 const WARM_UP = 3000;
 
 /** `cpu` is in microseconds a payload, and `share` is the busiest thread's. Both are of the first node. */

@@ -1,14 +1,14 @@
 // What growth does to a gateway on SQLite: larger payloads, more shapes, a longer history, a dead destination, a flood.
-//   npx tsx bench/scale.ts [--messages 100000]
+//   npx tsx bench/scale.ts [--messages 40000]
 import { parseArgs } from 'node:util';
 import { freePort } from '../test/support/free-port.js';
 import { type Gateway, startGateway } from './gateway/contenders.js';
 import { flood, INVOICE, invoice, latencies, Receiver, type Traffic, throughput } from './gateway/traffic.js';
 import { interleave, percentile, report } from './measure.js';
 
-const MESSAGES = Number(parseArgs({ options: { messages: { type: 'string', default: '100000' } } }).values.messages);
+const MESSAGES = Number(parseArgs({ options: { messages: { type: 'string', default: '40000' } } }).values.messages);
 const TENTH = Math.round(MESSAGES / 10);
-const RUN = Math.round(MESSAGES / 100);
+const RUN = 1000;
 const ROUNDS = 3;
 const MEMORY = { atMost: 300 };
 
@@ -101,7 +101,7 @@ await measure(`A flood of ${TENTH.toLocaleString('en')} payloads, each of a new 
   const gateway = await start({ bench: receiver.url });
   const memory: number[] = [];
   while (memory.length < 10) {
-    await rateOf(to(gateway, { body: (number) => withMember(number, number) }))();
+    await rateOf(to(gateway, { body: (number) => withMember(number, number) }), TENTH / 10)();
     memory.push(await gateway.memory());
   }
   report('Memory halfway', memory[4] ?? Number.NaN, 'MB');

@@ -1,5 +1,5 @@
 // Search and the overview's traffic as the store grows, and what the index costs the gateway. On SQLite.
-//   npx tsx bench/search.ts [--messages 1000000] [--rounds 5]
+//   npx tsx bench/search.ts [--messages 1000000] [--rounds 3]
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -9,10 +9,10 @@ import { Receiver, throughput } from './gateway/traffic.js';
 import { interleave, report, time } from './measure.js';
 
 const { values } = parseArgs({
-  options: { messages: { type: 'string', default: '1000000' }, rounds: { type: 'string', default: '5' } },
+  options: { messages: { type: 'string', default: '1000000' }, rounds: { type: 'string', default: '3' } },
 });
 const [MESSAGES, ROUNDS] = [Number(values.messages), Number(values.rounds)];
-const RUN = Math.min(4000, MESSAGES);
+const RUN = Math.min(3000, MESSAGES);
 const TERMS_PER_COPY = 4;
 const DAY_MS = 86_400_000;
 
@@ -23,10 +23,6 @@ const send = ({ url }: Gateway, count: number): ReturnType<typeof throughput> =>
 const search = async (gateway: Gateway, text: string): Promise<{ items: unknown[]; unindexed: number }> =>
   JSON.parse(await gateway.call(`/api/messages/search?q=${text}`)).data;
 
-async function awaitIndex(gateway: Gateway): Promise<void> {
-  while ((await search(gateway, 'none')).unindexed > 0);
-}
-
 function inStore({ folder }: Gateway, statements: string): void {
   new Sqlite(join(folder, '.driftgate', 'driftgate.db')).exec(statements).close();
 }
@@ -36,7 +32,7 @@ async function withHistory(count: number): Promise<{ gateway: Gateway; id: strin
   const gateway = await start();
   await send(gateway, 100);
   const { id } = JSON.parse(receiver.lastBody).invoice;
-  await awaitIndex(gateway);
+  await gateway.caughtUp();
   inStore(
     gateway,
     `pragma cache_size = -400000;
@@ -76,14 +72,14 @@ async function measureCost(): Promise<void> {
   const [indexing, plain] = [await start(), await start()];
   inStore(plain, 'drop trigger to_index');
   for (const gateway of [indexing, plain]) await send(gateway, RUN);
-  await awaitIndex(indexing);
+  await indexing.caughtUp();
   let catchUpMs = 0;
   const rates = await interleave(
     {
       async indexing() {
         const { rate } = await send(indexing, RUN);
         // Otherwise the catching up would slow the other gateway's run.
-        catchUpMs += await time(() => awaitIndex(indexing));
+        catchUpMs += await time(() => indexing.caughtUp());
         return rate;
       },
       plain: async () => (await send(plain, RUN)).rate,

@@ -1,5 +1,5 @@
 // Payloads delivered a second in order by key, over the same without order.
-//   npx tsx bench/gateway/order.ts [--rounds 5] [--count 5000]
+//   npx tsx bench/gateway/order.ts [--rounds 3] [--count 2500]
 import { parseArgs } from 'node:util';
 import { createPostgresDatabase, findPostgres, startPostgres } from '../../test/support/postgres.js';
 import { interleave, report } from '../measure.js';
@@ -7,7 +7,7 @@ import { startGateway } from './contenders.js';
 import { invoice, Receiver, throughput } from './traffic.js';
 
 const { values } = parseArgs({
-  options: { rounds: { type: 'string', default: '5' }, count: { type: 'string', default: '5000' } },
+  options: { rounds: { type: 'string', default: '3' }, count: { type: 'string', default: '2500' } },
 });
 const KEYS = 1000;
 
