@@ -2,6 +2,7 @@
 // redaction would, and more: here a value that is hidden needlessly can still be revealed on the message's page.
 import { isJsonObject, type Json, type JsonObject, objectOf } from '../json/json.js';
 import { escapeKey, WILDCARD } from '../json/pointer.js';
+import { remembered } from '../json/remembered.js';
 import { holdsSecret, replaceCardNumbers } from '../json/secrets.js';
 import { redactHeaderBlock, redactHeaderEntry, redactRawHeaders } from './header-shapes.js';
 import { maskText } from './mask.js';
@@ -31,6 +32,7 @@ const NAME_OF_ENTRY = ['name', 'key', 'label', 'field', 'title'];
 const CARD = /^cc$|cards?(?:details?|data|info)?$/;
 const SECRET_OF_CARD = /^(?:number|num|nr|no|code)$/;
 
+const keyHoldsSecret = remembered(holdsSecret);
 const EACH = `/${WILDCARD}`;
 
 /** Secrets, by their places and by their values as text. */
@@ -131,7 +133,7 @@ function maskPass(root: Json, known: Secrets): { masked: Json; count: number; fo
     return objectOf(
       Object.entries(object).map(([name, member], index) => {
         const masked = mask(member, `${path}/${escapeKey(name)}`, name, isSecret(name));
-        if (!holdsSecret(name)) return [name, masked];
+        if (!keyHoldsSecret(name)) return [name, masked];
         count++;
         return [`${MASK} ${index + 1}`, masked];
       }),
@@ -153,20 +155,25 @@ export function maskForms(text: string): string {
   return masked === text ? text : masked.replaceAll(REDACTED, MASK);
 }
 
-/** A key can be a path of its own, as a form's `card[number]` is, and can have spaces, as a table's column has. */
 function namesSecret(key: string, parent = ''): boolean {
+  if (holdsSecretName(key)) return true;
   const names = namesIn(key);
-  return names.some((name, index) => {
-    const bare = name.replace(QUALIFIER, '');
-    if (isSecretName(name) || looksSecret(name) || ALSO_SECRET.test(name)) return true;
-    if (bare !== name && looksSecret(bare)) return true;
-    return SECRET_OF_CARD.test(name) && CARD.test(names[index - 1] ?? namesIn(parent).at(-1) ?? '');
-  });
+  return names.some(
+    (name, at) => SECRET_OF_CARD.test(name) && CARD.test(names[at - 1] ?? namesIn(parent).at(-1) ?? ''),
+  );
 }
 
-function namesIn(key: string): string[] {
-  return foldName(key.slice(-MAX_NAME_LENGTH).replace(/#$/, 'no'))
+const holdsSecretName = remembered((key) =>
+  namesIn(key).some((name) => {
+    const bare = name.replace(QUALIFIER, '');
+    return isSecretName(name) || looksSecret(name) || ALSO_SECRET.test(name) || (bare !== name && looksSecret(bare));
+  }),
+);
+
+/** A key can be a path of its own, as a form's `card[number]` is, and can have spaces, as a table's column has. */
+const namesIn = remembered((key): readonly string[] =>
+  foldName(key.slice(-MAX_NAME_LENGTH).replace(/#$/, 'no'))
     .split(/[[\]:@]|\.(?! )/)
     .map((name) => name.replace(/[^\p{L}\d]/gu, ''))
-    .filter((name) => /\p{L}/u.test(name));
-}
+    .filter((name) => /\p{L}/u.test(name)),
+);

@@ -1,20 +1,10 @@
+import { remembered } from '../json/remembered.js';
+
 /** What stands in the place of a secret, as evidence that there was one. */
 export const REDACTED = '[REDACTED]';
 
-const MAX_REMEMBERED_NAMES = 4096;
-const MAX_REMEMBERED_LENGTH = 64;
-const foldedNames = new Map<string, string>();
-
-/** The form in which names are compared. It is remembered, as every key of every payload comes here. */
-export function foldName(name: string): string {
-  let folded = foldedNames.get(name);
-  if (folded === undefined) {
-    folded = name.toLowerCase().replace(/[-_]/g, '');
-    if (foldedNames.size === MAX_REMEMBERED_NAMES) foldedNames.clear();
-    if (name.length <= MAX_REMEMBERED_LENGTH) foldedNames.set(name, folded);
-  }
-  return folded;
-}
+/** The form in which names are compared. */
+export const foldName: (name: string) => string = remembered((name) => name.toLowerCase().replace(/[-_]/g, ''));
 
 const BUILT_IN = new Set(
   [

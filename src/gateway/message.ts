@@ -2,6 +2,7 @@ import { maskForms } from '../capture/masking.js';
 import { redactType } from '../engine/rules/event-types.js';
 import type { Row } from '../formats/table/row.js';
 import type { DriftgateError, Problem } from '../json/error.js';
+import { remembered } from '../json/remembered.js';
 
 const MAX_EVENT_TYPE = 256;
 /** A larger payload is translated and delivered, but not parsed and masked again to be shown, traced or indexed. */
@@ -178,8 +179,10 @@ export interface Attempt {
 
 /** The type under which a message is listed and filtered. It is stored in the clear, so it is cut, masked and redacted. */
 export function listedEventType({ eventTypes: [type] }: Pick<Envelope, 'eventTypes'>): string | undefined {
-  return type && redactType(maskForms(type.slice(0, MAX_EVENT_TYPE).toWellFormed().replaceAll('\0', '')));
+  return type && redactedType(type.slice(0, MAX_EVENT_TYPE));
 }
+
+const redactedType = remembered((type) => redactType(maskForms(type.toWellFormed().replaceAll('\0', ''))));
 
 export function outcomeOf({ status, deliveries }: Pick<Message, 'status' | 'deliveries'>): Outcome {
   if (status !== 'translated') return status;

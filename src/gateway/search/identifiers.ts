@@ -2,6 +2,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { MASK } from '../../capture/masking.js';
 import { isJsonObject, isNumeric, type Json } from '../../json/json.js';
+import { remembered } from '../../json/remembered.js';
 
 export const MAX_IDENTIFIER_LENGTH = 256;
 const MAX_IDENTIFIERS = 10_000;
@@ -107,10 +108,10 @@ function mayBeData(key: string): boolean {
   return !/^[A-Za-z_]+\d{0,3}$/.test(key);
 }
 
-function namesAnId(key: string): boolean {
+const namesAnId = remembered((key) => {
   const words = key.slice(-40).replace(/(?<=[a-z])(?=[A-Z])/g, '_');
   return NAMES_AN_ID.test(words.toLowerCase());
-}
+});
 
 function addressesIn(text: string): string[] {
   const words = text

@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { IncomingHttpHeaders } from 'node:http';
 import { DriftgateError } from '../../json/error.js';
-import { tableMediaType } from '../files/media-type.js';
+import { tableMediaType } from '../../rows/table.js';
 import { newId } from '../ids.js';
 import type { Arrival, Checkpoint } from '../inputs/input.js';
 import { type Envelope, PRIORITY } from '../message.js';

@@ -37,8 +37,6 @@ export interface ReceiverContext extends ReadOptions {
   /** The gateway's address as senders call it, without `/in/...`. */
   readonly publicUrl?: string;
   readonly dedupeWindow?: number;
-  /** Whether a message of these event types is passed on without being parsed. */
-  onlyForwards?(eventTypes: readonly string[]): boolean;
 }
 
 export type Receiver = (request: Inbound) => Promise<Reception>;

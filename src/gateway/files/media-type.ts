@@ -1,1 +1,0 @@
-export { tableMediaType } from '../../rows/table.js';
