@@ -86,7 +86,7 @@ function schemaAmong(
   if (sources.length === 0 && from === undefined) return undefined;
   if (sources.length === 1 && payloads.length === 1) return sources[0];
   const message = 'Give one JSON Schema and nothing else. If these files are payloads, add --from samples.';
-  throw new DriftgateError('invalid_option', message);
+  throw new DriftgateError('invalid_argument', message);
 }
 
 function fromSamples(payloads: readonly Payload[], { rows, mapHint }: Options): Derivation {

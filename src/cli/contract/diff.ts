@@ -73,7 +73,7 @@ function judgeOf(oldFile: string, newFile: string, contracts: readonly Contract[
     };
   }
   if (!old || !next || old instanceof OpenApi || next instanceof OpenApi) {
-    throw new DriftgateError('invalid_option', 'Give two OpenAPI documents, or two contracts.');
+    throw new DriftgateError('invalid_argument', 'Give two OpenAPI documents, or two contracts.');
   }
   return (rule) =>
     rule.contract === old.id

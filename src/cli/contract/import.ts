@@ -46,7 +46,7 @@ export const importTarget = new Command('import')
 function importDocument(document: Json, { id, operation: wanted, apiVersion, mediaType, url }: Options): Imported {
   const api = isOpenApi(document) ? new OpenApi(document) : undefined;
   const version = apiVersion ?? api?.version;
-  if (version === undefined) throw new DriftgateError('invalid_option', 'It names no version. Give --api-version.');
+  if (version === undefined) throw new DriftgateError('invalid_argument', 'It names no version. Give --api-version.');
   if (!api) {
     if (looksLikeSchema(document)) return importSchema(document, { id, version, url });
     throw new DriftgateError('invalid_openapi', 'This is neither an OpenAPI 3 document nor a JSON Schema.');

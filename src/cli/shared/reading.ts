@@ -45,5 +45,5 @@ export function tableOptionsOf(flags: ReadingFlags): TableOptions {
     path: TABLE_OPTIONS[names.indexOf(String(path[0]))]?.long ?? '',
     message,
   }));
-  throw new DriftgateError('invalid_option', 'A table option is not valid.', { details });
+  throw new DriftgateError('invalid_argument', 'A table option is not valid.', { details });
 }

@@ -155,6 +155,8 @@ function compileLoop(node: ASTNode, name: string, range: Evaluate, body: readonl
   const stepsPerElement = body.flatMap(nodesIn).length;
   return (frame) => {
     const container = range(frame);
+    // An absent list gives an absent result. `exists` and `all` refuse it, since either answer would be a guess.
+    if (container === null && (name === 'filter' || name === 'map')) return null;
     const elements = isMap(container) ? Object.keys(container) : container;
     if (!Array.isArray(elements)) throw new Mistake(`${name}() cannot take ${describe(container)}`, node.pos);
     frame.budget.spend(elements.length * stepsPerElement);
