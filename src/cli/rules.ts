@@ -4,7 +4,7 @@ import { add } from './rules/add.js';
 import { copy } from './rules/copy.js';
 import { draft } from './rules/draft.js';
 import { exportRules } from './rules/export.js';
-import { list, move, replay, show } from './rules/review.js';
+import { list, move, replay, show } from './rules/remote.js';
 import { testSamples } from './rules/samples.js';
 import { DEFAULT_CONFIG } from './shared/api.js';
 import { group, withPaging } from './shared/command.js';

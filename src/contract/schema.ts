@@ -1,4 +1,5 @@
-import type { Json } from '../json/json.js';
+import { getOwn, type Json } from '../json/json.js';
+import { segmentsOf, unescapeKey, WILDCARD } from '../json/pointer.js';
 
 export type SchemaType = 'object' | 'array' | 'string' | 'number' | 'integer' | 'boolean' | 'null';
 
@@ -51,6 +52,14 @@ export const MAX_SCHEMA_DEPTH = 64;
 /** The types that a schema allows, as a list. It is empty where the schema does not say. */
 export function typesOf(schema: Schema): readonly SchemaType[] {
   return typeof schema.type === 'string' ? [schema.type] : (schema.type ?? []);
+}
+
+/** What a plain schema says of the place at a shape path. */
+export function schemaAt(schema: Schema | undefined, path: string): Schema | undefined {
+  return segmentsOf(path).reduce(
+    (outer, segment) => (segment === WILDCARD ? outer?.items : getOwn(outer?.properties ?? {}, unescapeKey(segment))),
+    schema,
+  );
 }
 
 /** Generators often leave a `%` in a name as it is. */

@@ -226,6 +226,7 @@ export const ERROR_CODES = {
     request_failed: 'The gateway refused the command and gave no code. Check any proxy in front of it.',
     server_unreachable: 'No gateway answers. Start one with `driftgate serve`, or give `--url`.',
     unreadable_file: 'The file cannot be read. Check its path and permissions.',
+    unusable_path: 'A file or folder cannot be used. Check its path and permissions.',
     unwritable_file: 'The file cannot be written. Check its folder and permissions.',
   },
 } as const satisfies Record<string, Record<string, string>>;

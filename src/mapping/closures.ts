@@ -1,4 +1,4 @@
-import { type Schema, typesOf } from '../contract/schema.js';
+import { type Schema, schemaAt, typesOf } from '../contract/schema.js';
 import { DriftgateError } from '../json/error.js';
 import { isScalar, type Json, type JsonObject, setOwn } from '../json/json.js';
 import { WILDCARD } from '../json/pointer.js';
@@ -9,7 +9,7 @@ import { compileConversion, UNKNOWN_CODE } from './conversion.js';
 import { MappingError, Refusal, reasonOf } from './error.js';
 import type { Field } from './fields.js';
 import { type ComputedNode, type FieldNode, INPUT, nodeOf, readsOf } from './nodes.js';
-import { compileRequiredNulls, schemaAt } from './nulls.js';
+import { compileRequiredNulls } from './nulls.js';
 
 /** A target is as `flatten` names it. The functions are asked once, on compiling. */
 export interface MappingOptions {

@@ -1,6 +1,6 @@
-import { type Schema, typesOf } from '../contract/schema.js';
-import { getOwn, isJsonObject, type Json, type JsonObject } from '../json/json.js';
-import { escapeKey, resolvePointer, segmentsOf, unescapeKey, WILDCARD } from '../json/pointer.js';
+import { type Schema, schemaAt, typesOf } from '../contract/schema.js';
+import { isJsonObject, type Json, type JsonObject } from '../json/json.js';
+import { escapeKey, resolvePointer, segmentsOf, unescapeKey } from '../json/pointer.js';
 import { compileReader, compileWriter, splitPointer } from './access.js';
 import { type FieldNode, nodeOf } from './nodes.js';
 
@@ -60,14 +60,6 @@ function compilePlace(place: string, nodes: readonly FieldNode[], record: Schema
     if (mayBeEmpty && fillers.some(hasNoValue)) write(output, {});
     else if (mayBeNull && fillers.some(isNull)) write(output, null);
   };
-}
-
-/** What a plain schema says of a target. */
-export function schemaAt(schema: Schema | undefined, target: string): Schema | undefined {
-  return segmentsOf(target).reduce(
-    (outer, segment) => (segment === WILDCARD ? outer?.items : getOwn(outer?.properties ?? {}, unescapeKey(segment))),
-    schema,
-  );
 }
 
 /** The pointers of an object's members, and of theirs. */

@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { plainSchema } from '../../contract/contract.js';
+import { plainSchema, type Schema } from '../../contract/contract.js';
+import type { Proposal } from '../../healing/propose/proposal.js';
 import { propose } from '../../healing/propose/propose.js';
 import { DriftgateError, describeError } from '../../json/error.js';
+import { REDACTED, redactPath } from '../../json/keys.js';
+import { segmentsOf, WILDCARD } from '../../json/pointer.js';
+import type { Field } from '../../mapping/fields.js';
+import { bind, isInput, nodeOf } from '../../mapping/nodes.js';
+import type { Marker, Shape } from '../../shape/shape.js';
 import type { Arrival } from '../resolution/arrival.js';
 import { type Draft, isMapTable } from '../resolution/draft.js';
 import { type Question, type Resolved, type ResolveOptions, resolve } from '../resolution/resolve.js';
 import { isWaiting } from '../rules/rule.js';
 import type { Delay } from '../runtime/drift-limits.js';
 import type { Scope } from '../runtime/scope.js';
+import { lacksMembersOnly } from '../runtime/trial.js';
 import { DEFAULT_TIMEOUT_MS, type SynthesisRequest, type Synthesizer } from '../synthesizer.js';
 import { applyAnswer, verifyAnswer } from './answer.js';
-import { countRedacted, needsModel, openTargets, requestFor } from './question.js';
 
 const ASKING: Delay = { reason: 'A model is being asked about this shape.', retryAfterMs: 1000 };
 const CLOSING: Delay = { reason: 'The engine closed while a model was being asked.', retryAfterMs: 1000 };
@@ -85,7 +91,7 @@ export class Consultant {
   /** A model that fails leaves the deterministic proposal, with a note of why. */
   async #answer(
     { shared: { contract, policy } }: Scope,
-    { payload }: Arrival,
+    { payload, peers }: Arrival,
     draft: Draft,
   ): Promise<ResolveOptions['answer']> {
     const { shape } = draft.stored.rule;
@@ -101,7 +107,11 @@ export class Consultant {
       return (proposal, view) => {
         const repaired = view.all.flatMap(({ rule }) => (rule.id === proposal.basedOn ? rule : []));
         const merged = applyAnswer(proposal, choices, openTargets(proposal, policy.threshold), (options) =>
-          propose(shape, contract, repaired, { ...options, sample: payload.value }),
+          propose(shape, contract, repaired, {
+            ...options,
+            sample: payload.value,
+            peers: peers?.map(({ value }) => value),
+          }),
         );
         if (merged) return { proposal: merged, model: this.#synthesizer.name ?? 'custom', notes: [asked] };
         return { proposal, notes: [asked, 'The model filled none of the open targets.'] };
@@ -126,4 +136,69 @@ export class Consultant {
       asking.abort();
     }
   }
+}
+
+// What a model is asked
+
+/** A larger shape is left to a person: its prompt would be slow and dear, and a sender chooses its size. */
+const MAX_SKELETON_PATHS = 2000;
+
+/**
+ * Whether a required target is empty or a guess is doubtful. An empty optional target alone is no reason to ask, since
+ * a model's hand in a rule sends it to review; nor is a bad value, which no new rule may get round.
+ */
+function needsModel({ stored, proposal, trial }: Draft, threshold: number): boolean {
+  if (stored.unnamed || stored.rule.shape.length > MAX_SKELETON_PATHS) return false;
+  const lacksRequired = proposal.unresolved.length > 0 && trial.errors.length > 0 && lacksMembersOnly(trial);
+  return lacksRequired || doubtfulTargets(proposal, threshold).length > 0;
+}
+
+function openTargets(proposal: Proposal, threshold: number): string[] {
+  return [
+    ...new Set([...proposal.unresolved.filter((target) => !isInput(target)), ...doubtfulTargets(proposal, threshold)]),
+  ].sort();
+}
+
+function requestFor(shape: Shape, schema: Schema, proposal: Proposal, open: string[]): SynthesisRequest {
+  const request = { skeleton: skeletonOf(shape), schema, resolved: settled(proposal.fields, open), unresolved: open };
+  return structuredClone(request);
+}
+
+function countRedacted(shape: Shape): number {
+  return shape.filter(({ path }) => redactPath(path).endsWith(`/${REDACTED}`)).length;
+}
+
+/** The contract does not describe an expression's inputs, so a model could tell nothing of them. */
+function doubtfulTargets({ links }: Proposal, threshold: number): string[] {
+  return links
+    .filter(({ target, confidence }) => confidence < threshold && !isInput(target))
+    .map(({ target }) => target);
+}
+
+/** Sorted anew, as even the order of redacted keys would tell something of them. */
+function skeletonOf(shape: Shape): Shape {
+  const merged = new Map<string, Marker[]>();
+  for (const { path, types } of shape) {
+    const shown = redactPath(path);
+    merged.set(shown, [...new Set([...(merged.get(shown) ?? []), ...types])].sort());
+  }
+  return [...merged].map(([path, types]) => ({ path, types })).sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** Nothing that a person wrote leaves: no constant, table of codes or expression. */
+function settled(fields: readonly Field[], open: readonly string[], scope = ''): Field[] {
+  return fields
+    .filter(({ to }) => !open.includes(scope + to))
+    .map((field) => {
+      const node = nodeOf(field);
+      const pointer = 'pointer' in node ? redactPointer(node.pointer) : undefined;
+      const inner = node.kind === 'list' ? settled(node.members, open, `${scope}${node.to}/${WILDCARD}`) : undefined;
+      return bind({ to: node.to }, { pointer, cast: field.cast, inner });
+    });
+}
+
+function redactPointer(pointer: string): string {
+  return segmentsOf(pointer)
+    .map((segment) => (segment === '0' ? '/0' : redactPath(`/${segment}`)))
+    .join('');
 }

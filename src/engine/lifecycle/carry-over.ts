@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Contract, plainSchema, type Schema } from '../../contract/contract.js';
+import { schemaAt } from '../../contract/schema.js';
 import { propose } from '../../healing/propose/propose.js';
 import { allTargets, targetsOf } from '../../healing/propose/targets.js';
-import { getOwn } from '../../json/json.js';
 import { keysOf, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import { bind, flatten, nodeOf } from '../../mapping/nodes.js';
 import type { Rule } from '../rules/rule.js';
 
-export interface OpenTarget {
+interface OpenTarget {
   readonly target: string;
   readonly required: boolean;
   /** The matcher's guess at a source, which is not in the fields. */
@@ -65,10 +65,6 @@ function openTargets(rule: Rule, from: Contract, to: Contract): OpenTarget[] {
       required,
       guess: links.find((link) => link.target === target)?.source ?? null,
     }));
-}
-
-function schemaAt(schema: Schema | undefined, pointer: string): Schema | undefined {
-  return keysOf(pointer).reduce<Schema | undefined>((outer, key) => getOwn(outer?.properties ?? {}, key), schema);
 }
 
 function meaningOf(schema: Schema | undefined): unknown {

@@ -55,8 +55,8 @@ const changeSchema = z.object({
   correction: z.string().nullable().describe('What correcting it in one step would do.'),
 });
 
-export function changeRoutes(api: App, services: Services): void {
-  const { engine } = services;
+export function changeRoutes(api: App, parts: Parts): void {
+  const { engine } = parts;
 
   api.get(
     '/changes',
@@ -70,7 +70,7 @@ export function changeRoutes(api: App, services: Services): void {
     },
     async ({ query }) => {
       const changes = await engine.listChanges(query);
-      return { data: { items: await Promise.all(changes.map((change) => view(services, change))) } };
+      return { data: { items: await Promise.all(changes.map((change) => view(parts, change))) } };
     },
   );
 
@@ -80,7 +80,7 @@ export function changeRoutes(api: App, services: Services): void {
       config: { permission: 'read' },
       schema: { summary: 'Show a change of meaning, with its evidence', params, response: answers(changeSchema) },
     },
-    async ({ params }) => ({ data: await view(services, await find(services, params.id)) }),
+    async ({ params }) => ({ data: await view(parts, await find(parts, params.id)) }),
   );
 
   api.post(
@@ -95,7 +95,7 @@ export function changeRoutes(api: App, services: Services): void {
       },
     },
     async ({ params, body, actor }) => {
-      const { id, held } = await view(services, await find(services, params.id));
+      const { id, held } = await view(parts, await find(parts, params.id));
       await engine.acceptChange(id, actor, body?.reason);
       return { data: { released: held } };
     },
@@ -113,8 +113,8 @@ export function changeRoutes(api: App, services: Services): void {
       },
     },
     async ({ params, body, actor }) => {
-      const change = await find(services, params.id);
-      const { rule, suggestion } = await readerOf(services, change);
+      const change = await find(parts, params.id);
+      const { rule, suggestion } = await readerOf(parts, change);
       if (!rule || !suggestion) {
         throw new Refusal(
           400,
@@ -137,7 +137,7 @@ export function changeRoutes(api: App, services: Services): void {
           actor,
           correctsSince: body?.since,
         });
-      return { data: await changeRule(services, add) };
+      return { data: await changeRule(parts, add) };
     },
   );
 }

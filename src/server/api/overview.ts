@@ -45,7 +45,7 @@ const trafficSchema = z.object({
 export type Overview = z.output<typeof overviewSchema>;
 export type Traffic = z.output<typeof trafficSchema>;
 
-export function overviewRoutes(api: App, services: Services): void {
+export function overviewRoutes(api: App, services: Pick<Services, 'config' | 'gateway'>): void {
   api.get(
     '/overview',
     {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Engine } from '../../engine/engine.js';
 import { unseenWarnings } from '../../engine/lifecycle/rule-document.js';
 import { freedBy } from '../../engine/rules/effects.js';
 import { eventsSchema } from '../../engine/rules/event-types.js';
@@ -10,6 +11,7 @@ import { eventTypesOf } from '../../gateway/inputs/arrivals.js';
 import { providerOf } from '../../gateway/inputs/http/settings.js';
 import { viewOf } from '../../gateway/inputs/view.js';
 import { eventOf, findRoute, type Route } from '../../gateway/route.js';
+import type { GatewayStore } from '../../gateway/store.js';
 import type { Page } from '../../json/page.js';
 import { diffShapes } from '../../shape/diff.js';
 import type { Shape } from '../../shape/shape.js';
@@ -127,7 +129,7 @@ export function ruleRoutes(api: App, services: Services): void {
         response: answers(ruleDetailSchema),
       },
     },
-    async ({ params }) => ({ data: await detail(services, await findRule(services, params.id)) }),
+    async ({ params }) => ({ data: await detail(services, await findRule(engine, params.id)) }),
   );
 
   api.post(
@@ -142,7 +144,7 @@ export function ruleRoutes(api: App, services: Services): void {
       },
     },
     async ({ params, body: { state, reason, events: event, ...expected }, actor }) => {
-      const rule = await findRule(services, params.id);
+      const rule = await findRule(engine, params.id);
       const move = (): Promise<Rule> => engine.transition(rule.id, state, actor, reason, { ...expected, event });
       return { data: await changeRule(services, move, rule) };
     },
@@ -167,7 +169,7 @@ export function ruleRoutes(api: App, services: Services): void {
     async ({ body, role, actor }, reply) => {
       // An expression could spell out a masked value.
       if (body.fields) requirePermission(role, 'review');
-      const rule = body.rule === undefined ? undefined : await findRule(services, body.rule);
+      const rule = body.rule === undefined ? undefined : await findRule(engine, body.rule);
       const { contract, scope } = rule ?? body;
       if (contract === undefined || !(rule ?? body.messages)) {
         throw new Refusal(400, 'messages_required', 'Name a rule, or a contract and the messages to try.');
@@ -189,7 +191,7 @@ export function ruleRoutes(api: App, services: Services): void {
       },
     },
     async ({ params, query }) => ({
-      data: await offerReplay(services, await findRule(services, params.id), query.cursor),
+      data: await offerReplay(services, await findRule(engine, params.id), query.cursor),
     }),
   );
 
@@ -205,12 +207,12 @@ export function ruleRoutes(api: App, services: Services): void {
       },
     },
     async ({ params, body, actor }) => ({
-      data: await replayChanged(services, await findRule(services, params.id), actor, body?.cursor),
+      data: await replayChanged(services, await findRule(engine, params.id), actor, body?.cursor),
     }),
   );
 }
 
-export async function findRule({ engine }: Pick<Services, 'engine'>, id: string): Promise<Rule> {
+async function findRule(engine: Engine, id: string): Promise<Rule> {
   const whole = await engine.getRule(id);
   if (whole) return whole;
   const [rule, another] = SHORT_ID.test(id) ? (await engine.listRules({ idPrefix: id, limit: 2 })).items : [];
@@ -220,7 +222,7 @@ export async function findRule({ engine }: Pick<Services, 'engine'>, id: string)
 }
 
 /** The rules that have messages behind them, and how to show any rule with those. */
-async function backlog({ store }: Services): Promise<{ holders: string[]; view(rule: Rule): RuleView }> {
+async function backlog(store: GatewayStore): Promise<{ holders: string[]; view(rule: Rule): RuleView }> {
   const groups = (await store.reports.waiting()).filter(({ status }) => status !== 'received');
   return {
     holders: [...new Set(groups.flatMap(({ rule }) => rule ?? []))],
@@ -232,10 +234,12 @@ async function backlog({ store }: Services): Promise<{ holders: string[]; view(r
   };
 }
 
-async function list(services: Services, query: z.output<typeof listQuery>): Promise<Page<RuleView>> {
+async function list(
+  { engine, store }: Pick<Services, 'engine' | 'store'>,
+  query: z.output<typeof listQuery>,
+): Promise<Page<RuleView>> {
   const { state: states, holding, ...filter } = query;
-  const { engine } = services;
-  const { holders, view } = await backlog(services);
+  const { holders, view } = await backlog(store);
   if (!holding) {
     const { items, nextCursor } = await engine.listRules({ ...filter, states });
     return { items: items.map(view), nextCursor };
@@ -252,9 +256,8 @@ async function list(services: Services, query: z.output<typeof listQuery>): Prom
   };
 }
 
-async function detail(services: Services, stored: Rule): Promise<RuleDetailView> {
-  const { engine } = services;
-  const rule = (await backlog(services)).view(stored);
+async function detail({ engine, store }: Pick<Services, 'engine' | 'store'>, stored: Rule): Promise<RuleDetailView> {
+  const rule = (await backlog(store)).view(stored);
   const base = rule.basedOn === null ? undefined : await engine.getRule(rule.basedOn);
   const findings = await engine.findings(rule.id);
   // A link's reasons have the counts of the time when it was made, and the findings have them as of now.
@@ -284,7 +287,7 @@ async function detail(services: Services, stored: Rule): Promise<RuleDetailView>
 
 /** Adds a rule, or moves the one that is given as it was before, and tells what followed from that. */
 export async function changeRule(
-  services: Services,
+  services: Pick<Services, 'engine' | 'gateway'>,
   make: () => Promise<Rule>,
   before?: Rule,
 ): Promise<RuleChangeView> {
@@ -302,10 +305,13 @@ export async function changeRule(
   };
 }
 
-async function add(services: Services, body: z.output<typeof newRule>, actor: string): Promise<Rule> {
-  const { engine, gateway, config } = services;
+async function add(
+  { engine, gateway, config }: Pick<Services, 'engine' | 'gateway' | 'config'>,
+  body: z.output<typeof newRule>,
+  actor: string,
+): Promise<Rule> {
   const message = body.message === undefined ? undefined : await gateway.messages.find(body.message);
-  const replaced = body.replaces === undefined ? undefined : await findRule(services, body.replaces);
+  const replaced = body.replaces === undefined ? undefined : await findRule(engine, body.replaces);
   const known = replaced ?? message;
   const contract = body.contract ?? known?.contract;
   if (contract === undefined) throw new Refusal(400, 'contract_required', 'Name a contract, or a rule to replace.');

@@ -7,7 +7,10 @@ import type { App } from '../http/app.js';
 import type { Services } from '../services.js';
 import { SCHEMAS } from '../storage.js';
 
-export function storeRoutes(api: App, { database, keyring, journeys, audit }: Services): void {
+export function storeRoutes(
+  api: App,
+  { database, keyring, journeys, audit }: Pick<Services, 'database' | 'keyring' | 'journeys' | 'audit'>,
+): void {
   const response = answers(z.object({ keyId: z.string(), count: z.int() }));
   api.post(
     '/store/reencrypt',
