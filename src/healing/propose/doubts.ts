@@ -134,15 +134,17 @@ function choiceDoubts(survey: Survey, slot: Slot, source: Source, relation?: Rel
   ].map((doubt) => doubt && `For ${target}, ${offered} ${doubt}.`);
 }
 
-/** Another new source that might as well be the right one. The slot's own path, among its siblings, has none. */
+/** Another source that might as well be the right one. The slot's own path, among its siblings, has none. */
 function findRival(overview: Overview, { slot, candidates, home }: Match, best: Fit): Source | undefined {
   const { local, holder } = best.source;
   if (local === slot.own && holder === (home ?? holder)) return undefined;
-  const isClose = ({ source, relation, score }: Fit): boolean =>
-    source.local === slot.target.pointer || score >= best.score * RIVAL_SHARE[relation === 'same' ? 'same' : 'other'];
-  return candidates.find(
-    (fit) => overview.unread.has(fit.source) && isClose(fit) && !isOtherOldKey(overview, slot, fit.source),
-  )?.source;
+  const isRival = ({ source, relation, score }: Fit): boolean => {
+    if (source.local === slot.own) return local !== slot.own && slot.state !== 'emptied';
+    const isClose = score >= best.score * RIVAL_SHARE[relation === 'same' ? 'same' : 'other'];
+    const isOffered = overview.unread.has(source) && !isOtherOldKey(overview, slot, source);
+    return isOffered && (isClose || source.local === slot.target.pointer);
+  };
+  return candidates.find(isRival)?.source;
 }
 
 /** Envelopes have an id, a type and a time of their own, so such a name counts only among its siblings. */

@@ -2,7 +2,7 @@
 // convinces. All of this is guessing: what may activate without evidence is for doubts.ts to say.
 import { typesOf } from '../../contract/contract.js';
 import { segmentsOf, WILDCARD } from '../../json/pointer.js';
-import { isConverted } from '../../mapping/nodes.js';
+import { isConverted, nodeOf, readsOf } from '../../mapping/nodes.js';
 import { VARIANTS, WRAPPERS } from './lexicon.js';
 import {
   addedWords,
@@ -11,6 +11,7 @@ import {
   meaningOf,
   type Name,
   type Nature,
+  nameOf,
   natureOf,
   relationOf,
   sharesPart,
@@ -82,7 +83,7 @@ export function match(survey: Survey): Match[] {
   const homeOf = homesIn(survey, named);
   const ranked = [...named].map(([slot, fits]): Match => {
     const home = homeOf(slot);
-    const rival = findRival(survey, slot, home);
+    const rival = findSuccessor(survey, slot, home);
     if (rival) return { slot: { ...slot, state: 'rivalled' }, home, candidates: [rival], chosen: rival };
     const candidates = fits.map((fit) => weigh(survey, slot, fit, home)).sort(byScore);
     const isSettled = slot.choice !== undefined || slot.inside.length > 0;
@@ -158,7 +159,7 @@ function poolsIn({ slots, sources, added, topic, before, record }: Survey): (slo
 }
 
 /** A source that is still there may have lost its meaning to a new one, which is then the only candidate. */
-function findRival(survey: Survey, slot: Slot, home: string | undefined): Fit | undefined {
+function findSuccessor(survey: Survey, slot: Slot, home: string | undefined): Fit | undefined {
   const { previous, state, nature, holder, target } = slot;
   const isThere = state === 'kept' || state === 'retyped';
   if (!isThere || slot.choice !== undefined || !previous?.types.length) return undefined;
@@ -280,16 +281,18 @@ function byValues({ target, field }: Slot, texts: readonly string[]): number {
   return most((text) => look.has.test(text)) ? VALUES.asDescribed : VALUES.strange;
 }
 
-/** A list is known by its members' names more than by its own. */
-function weighList({ topic }: Survey, { target, previous }: Slot, { source, relation, likeness, score }: Fit): Fit {
+/** A list is known by its members' names, in the contract or in the rule, more than by its own. */
+function weighList({ topic }: Survey, { target, previous, field }: Slot, fit: Fit): Fit {
+  const { source, relation, likeness, score } = fit;
   const offered = [...sourcesOf(elementsAt(source.path, source)).values()]
     .filter(({ types, lists }) => lists === 0 && types.every(isScalar))
     .slice(0, MAX.compared);
   const expected = [...topic, ...target.name.key, ...source.name.key];
-  const best = (target.members ?? []).map(({ name }) =>
-    Math.max(0, ...offered.map((it) => likenessOf(name, it.name, expected))),
-  );
-  const found = best.reduce((sum, each) => sum + each / best.length, 0);
+  const bestFor = (name: Name): number => Math.max(0, ...offered.map((it) => likenessOf(name, it.name, expected)));
+  const shareFound = (names: readonly Name[]): number => names.reduce((sum, it) => sum + bestFor(it) / names.length, 0);
+  const node = field && nodeOf(field);
+  const read = node?.kind === 'list' ? readsOf(node.members).map(({ path }) => nameOf(path)) : [];
+  const found = Math.max(shareFound(target.members?.map(({ name }) => name) ?? []), shareFound(read));
   // A list with no name of its own, such as a table's rows or `data`, is whatever its elements are.
   const words = [...source.name.words, ...(previous?.name.words ?? [])];
   const isUnnamed = words.every((word) => WRAPPERS.has(word) || word === 'item');

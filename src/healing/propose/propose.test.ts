@@ -238,6 +238,30 @@ describe('repairing', () => {
     ]);
   });
 
+  test('knows a list by the members that the rule read, whatever the contract calls them', () => {
+    const old = ruleFor('old', { data: [{ p: 1 }] }, [
+      { to: '/items', from: '/data', each: [{ to: '/price', from: '/p' }] },
+    ]);
+    const { fields, objections } = propose(
+      shapeOf({ content: [{ q: 'x' }], results: [{ p: 1 }] }),
+      contractOf({ items }),
+      [old],
+    );
+    expect([fields[0].from, objections]).toEqual(['/results', []]);
+  });
+
+  test('doubts a name that says the same thing while the old path is still there', () => {
+    const old = ruleFor('old', { id: 1 }, [{ to: '/id', from: '/id', cast: 'string' }]);
+    const resemblance = (_, source) => Number(source === '/order_id');
+    const { open } = propose(
+      shapeOf({ id: true, order_id: 1 }),
+      contractOf({ id: { type: ['string', 'boolean'] } }),
+      [old],
+      { resemblance },
+    );
+    expect(open).toMatchObject([{ source: '/order_id', rivals: ['/id'] }]);
+  });
+
   test('doubts a sum that was renamed as another sum appeared', () => {
     const sums = contractOf({ total: { type: 'number' } }, ['total']);
     const old = ruleFor('old', { total: 1 }, copy('total'));

@@ -47,7 +47,10 @@ const XML_REPEATING = /(?:item|line|row|entry|record|position)$/i;
 const XML_PLURAL = /(?:[^su]s|list)(?:\/~\*)?$/i;
 
 export function treeOf(shape: Shape): PathNode {
-  const isXml = shape.every(({ path, types }) => XML_LEAF.test(path) || !types.some(isScalar));
+  // An XML document has one root, and all its values are texts or attributes.
+  const values = shape.filter(({ types }) => types.some(isScalar));
+  const hasOneRoot = shape.filter(({ path }) => path.lastIndexOf('/') === 0).length === 1;
+  const isXml = hasOneRoot && values.length > 0 && values.every(({ path }) => XML_LEAF.test(path));
   const nodes = new Map<string, PathNode>();
   for (const { path, types } of shape) {
     const node = { path, types: types.filter((marker) => marker !== 'NULL'), children: new Map(), isXml };

@@ -164,8 +164,6 @@ const ISO_TIME: Look = { called: 'an ISO time', has: /^\d{4}-\d\d-\d\d(?:$|[T ]\
 const LOOKS: readonly Look[] = [
   { called: 'an e-mail address', has: { test: isEmailLike }, word: 'email' },
   { called: 'a URL', has: /^[a-z][a-z\d+.-]*:\/\//i, word: 'url' },
-  { called: 'a fraction', has: { test: (text) => Number(text) <= 1 }, described: /\b0 ?(?:to|and|-|–) ?1\b/ },
-  { called: 'positive', has: /^[^-]/, described: /^(?!.*\bnegative\b).*\bpositive\b/is },
   { called: 'a UUID', has: /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i, described: /\buuid\b/i },
   { called: 'an international number', has: /^\+\d{7,15}$/, described: /\be\.?164\b/i },
   { called: 'a telephone number', has: /^[+(]?\d[\d ()./-]{5,}$/, word: 'phone' },
@@ -176,6 +174,8 @@ const LOOKS: readonly Look[] = [
   { called: 'Unix milliseconds', has: /^\d{13}$/, described: /^(?=.*(?:unix|epoch)).*(?:\bms\b|millis)/i },
   { called: 'Unix seconds', has: /^\d{9,10}(?:\.\d+)?$/, described: /unix|epoch/i },
   ISO_TIME,
+  { called: 'a fraction', has: { test: (text) => Number(text) <= 1 }, described: /\b0 ?(?:to|and|-|–) ?1\b/ },
+  { called: 'positive', has: /^[^-]/, described: /^(?!.*\bnegative\b).*\bpositive\b/is },
   { called: 'a time', has: ANY_TIME, word: 'time' },
   { called: 'a date', has: ANY_TIME, word: 'date' },
   { called: 'an id', has: /^\S+$/, word: 'id' },
