@@ -77,7 +77,7 @@ test('a required column that the file lacks is named', async () => {
   const engine = await createEngine({ contracts: [ORDERS] });
   const body = 'orderId,sku,currency\nO-1,SK1,EUR\n';
   const { obstacle } = await engine.readRows(ORDERS.id, { body, mediaType: 'text/csv' });
-  expect(obstacle.errors[0].message).toContain('The file has no column "price". Add it.');
+  expect(obstacle.errors[0].message).toBe('Line 1: The file has no column "price". Add it.');
   await engine.close();
 });
 

@@ -58,7 +58,7 @@ export async function readRows(
 export async function resolveHeader(
   engine: RowEngine,
   contractId: string,
-  { problems, samples, unnamed }: Overview,
+  { headerLine, problems, samples, unnamed }: Overview,
   options: RowOptions,
   mode?: 'preview',
 ): Promise<Header> {
@@ -85,7 +85,11 @@ export async function resolveHeader(
   );
   const rule = result.rule ?? undefined;
   if (isUpToRows(result)) return { sample, rule };
-  return { sample, rule, obstacle: { ...result, errors: located(result.errors, sample, !unnamed) } };
+  // A problem of no cell, such as a missing column, is the header's.
+  const errors = result.errors.map((error: RowProblem) =>
+    located(error, error.column === undefined ? headerLine : sample.line, !unnamed),
+  );
+  return { sample, rule, obstacle: { ...result, errors } };
 }
 
 /**
@@ -124,7 +128,8 @@ export async function processRow(
 ): Promise<Outcome> {
   if (row.problems) return { status: 'quarantined', errors: row.problems };
   const result = await engine.process(contractId, { ...options, ...rowSample(row, options.table) });
-  return result.errors.length === 0 ? result : { ...result, errors: located(result.errors, row, true) };
+  if (result.errors.length === 0) return result;
+  return { ...result, errors: result.errors.map((error) => located(error, row.line, true)) };
 }
 
 /** A row as the engine takes it. */
@@ -146,8 +151,6 @@ function fullest(rows: readonly Row[]): Row | undefined {
 }
 
 /** Where the first row may be data, its cells are not quoted as the names of columns. */
-function located(errors: readonly RowProblem[], { line }: Row, isNamed: boolean): Problem[] {
-  return errors.map(({ column, code, ...error }) =>
-    code === undefined ? error : locate(line, isNamed ? column : undefined, { code, ...error }),
-  );
+function located({ column, code, ...error }: RowProblem, line: number, isNamed: boolean): Problem {
+  return code === undefined ? error : locate(line, isNamed ? column : undefined, { code, ...error });
 }

@@ -23,6 +23,7 @@ const NO_ROWS = { path: '', message: 'The file has no known header, and no row u
 /** What is known of a file once it has been gone through. It is plain JSON. */
 export interface Overview {
   readonly rowCount: number;
+  readonly headerLine: number;
   /** What is wrong with the file as a whole. If anything is, no row may go on. */
   readonly problems: readonly RowProblem[];
   /** It shares no header with those that were expected, so its first row may be data, and must not be quoted. */
@@ -75,6 +76,7 @@ export function openRows(
     habits,
     formats,
     rowCount,
+    headerLine: table.headerLine,
     unnamed,
     problems: rowCount === 0 && unnamed ? [NO_ROWS] : problems,
     samples: sample.items.map(rowMaker(table, habits, formats)),

@@ -102,9 +102,9 @@ export class Reading {
     const body = sourceOfStored(stored);
     this.#secret = secret;
     this.#file = imported ? await this.#openImport(body, mediaType, imported) : openRows(body, mediaType, table);
-    const { rowCount, problems, unnamed, samples } = this.#file;
+    const { rowCount, headerLine, problems, unnamed, samples } = this.#file;
     const { returned } = this.#file.table;
-    return { rowCount, problems, unnamed, samples, returned: returned && { file: returned.file } };
+    return { rowCount, headerLine, problems, unnamed, samples, returned: returned && { file: returned.file } };
   }
 
   /** Sets what the rows are checked against, where no import contract does. */
@@ -305,7 +305,8 @@ export class Reading {
       line === null ? { ...fault, path: '' } : locate(line, column ?? undefined, fault),
     );
     const { numberFormat, dateFormat } = verified.contract.profile?.recipe?.table ?? {};
-    return { ...opened, problems, formats: { numberFormat, dateFormat }, unnamed: false, samples: [] };
+    const { headerLine } = opened.table;
+    return { ...opened, headerLine, problems, formats: { numberFormat, dateFormat }, unnamed: false, samples: [] };
   }
 
   #problemsOf({ line }: TableRecord, { problems }: Checked): RowProblem[] {
