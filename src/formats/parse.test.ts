@@ -161,12 +161,6 @@ describe('YAML (3.5)', () => {
     expect(yaml(directive + body)).toEqual(expected);
   });
 
-  test('a code keeps its leading zeros, and a phone number its plus', () => {
-    const codes = ['007', '01234', '089', '-007', '01.5', '+4917155500'];
-    expect(yaml(`[${codes}]`)).toEqual(codes);
-    expect(yaml('[0, 0.5, -0.25, +5, 0x1F, !!int 007]')).toEqual([0, 0.5, -0.25, 5, 31, 7]);
-  });
-
   test.each(['\n', '\r\n', '\r'])('%j ends a line, and so a comment', (end) => {
     expect(yaml(`a: 1 # one${end}b: 2${end}`)).toEqual({ a: 1, b: 2 });
   });

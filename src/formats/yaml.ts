@@ -1,15 +1,4 @@
-import {
-  Composer,
-  type CST,
-  isAlias,
-  isScalar,
-  isSeq,
-  Lexer,
-  type ParsedNode,
-  Parser,
-  type Scalar,
-  type YAMLMap,
-} from 'yaml';
+import { Composer, type CST, isAlias, isScalar, isSeq, Lexer, type ParsedNode, Parser, type YAMLMap } from 'yaml';
 import { DriftgateError } from '../json/error.js';
 import { type Json, type JsonObject, setOwn } from '../json/json.js';
 import { duplicateKey, faultAt, numberOutOfRange, tooDeep } from './faults.js';
@@ -17,11 +6,6 @@ import type { ReadNumber } from './json-reader.js';
 import { MAX_VALUES, tooManyValues } from './limits.js';
 
 const CORE_TAG = /^(?:!|tag:yaml\.org,2002:(?:map|seq|str|null|bool|int|float))$/;
-/**
- * A postcode such as `01234`, or a phone number with its `+`. The core schema makes numbers of them, which loses their
- * first character, and YAML 1.1 reads `010` as 8. As text they lose nothing, and a rule can still cast them.
- */
-const DIGITS_OF_A_CODE = /^(?:[-+]?0\d|\+\d{7,}$)/;
 // The parser takes microseconds and some hundred bytes a token, so YAML has lower limits than the other formats.
 export const MAX_YAML_LENGTH = 4 * 2 ** 20;
 const MAX_WORDS = 500_000;
@@ -136,7 +120,7 @@ function toJson(root: ParsedNode | null, text: string, maxDepth: number, readNum
       throw faultAt('alias_expansion_too_large', fault, text, offset, 'Use fewer of them.');
     }
     if (++values > MAX_VALUES) throw tooManyValues();
-    if (isScalar(node)) return convertScalar(node, offset);
+    if (isScalar(node)) return convertScalar(node.value as Json, node.source, offset);
     if (open.size >= maxDepth) throw tooDeep(maxDepth, text, offset);
     open.add(node);
     const value = isSeq(node) ? node.items.map((item) => convert(item as ParsedNode)) : convertMap(node);
@@ -144,9 +128,8 @@ function toJson(root: ParsedNode | null, text: string, maxDepth: number, readNum
     return value;
   }
 
-  function convertScalar({ value, source, tag }: Scalar.Parsed, offset: number): Json {
-    if (typeof value !== 'number' && typeof value !== 'bigint') return value as Json;
-    if (!tag && DIGITS_OF_A_CODE.test(source)) return source;
+  function convertScalar(value: Json, source: string, offset: number): Json {
+    if (typeof value !== 'number' && typeof value !== 'bigint') return value;
     if (!Number.isFinite(Number(value))) throw numberOutOfRange(text, offset);
     return readNumber(typeof value === 'bigint' ? String(value) : source);
   }
