@@ -68,7 +68,7 @@ test("the checker is given for the gateway's own contracts, and mistakes are ref
     '400 untrusted_key',
     '404 contract_not_found',
     '404 scope_not_found',
-    '400 invalid_option',
+    '400 invalid_argument',
     '400 unknown_column',
   ]);
   expect((await fetch(`${gateway.url}/api/import-contracts`, { method: 'POST' })).status).toBe(401);

@@ -78,11 +78,11 @@ test.each([
   ['not_a_row_rule', STOCK, { rule: { fields: [{ to: '/sku', from: '/item/sku' }] } }],
   ['unknown_column', STOCK, { uniqueKey: ['id'] }],
   ['unknown_column', STOCK, { mapping: { Count: 'count' } }],
-  ['invalid_option', STOCK, { maxRows: 0 }],
-  ['invalid_option', STOCK, { expiresAt: '01/02/2027' }],
-  ['invalid_option', STOCK, { expiresAt: '2027-02-30' }],
-  ['invalid_option', STOCK, { table: { dateFormat: 'DD.MM' } }],
-  ['invalid_option', STOCK, { table: { encoding: 'latin1' }, encodings: ['utf-8'] }],
+  ['invalid_argument', STOCK, { maxRows: 0 }],
+  ['invalid_argument', STOCK, { expiresAt: '01/02/2027' }],
+  ['invalid_argument', STOCK, { expiresAt: '2027-02-30' }],
+  ['invalid_argument', STOCK, { table: { dateFormat: 'DD.MM' } }],
+  ['invalid_argument', STOCK, { table: { encoding: 'latin1' }, encodings: ['utf-8'] }],
 ])('minting refuses with %s (%#)', async (code, contract, options) => {
   await expect(envelopeFor(contract, options)).rejects.toMatchObject({ code });
 });

@@ -51,7 +51,7 @@ const optionsSchema = z.object({
 
 /** Signs an import contract for a contract that describes one row. `privateKey` is a JWK. */
 export async function mint(rowContract: Contract, privateKey: unknown, options: MintOptions = {}): Promise<Minted> {
-  checkShape(optionsSchema, options, 'invalid_option', 'The import contract cannot be minted with these settings.');
+  checkShape(optionsSchema, options, 'invalid_argument', 'The import contract cannot be minted with these settings.');
   checkEncodings(options);
   if (options.rule) checkFields(options.rule.fields, { extensions: true });
   const contract = checkContract(rowContract);
@@ -80,7 +80,7 @@ function notesOnSample(minted: VerifiedContract, sample: TableSource | undefined
 
 function checkEncodings({ encodings = [], table: { encoding } = {} }: MintOptions): void {
   if (!encoding || encodings.length === 0 || encodings.map(encodingNamed).includes(encodingNamed(encoding))) return;
-  throw new DriftgateError('invalid_option', 'The declared encoding is not among the accepted ones. Add it to them.');
+  throw new DriftgateError('invalid_argument', 'The declared encoding is not among the accepted ones. Add it to them.');
 }
 
 function rowColumns(contract: Contract): Column[] {

@@ -70,7 +70,7 @@ describe('pages', () => {
 test.each([
   ['items', { results: ids('b'), next: null }, 'items_not_found'],
   ['items, as an object', { data: { list: ids('b') }, next: null }, 'items_not_found'],
-  ['key', { data: [{ sku: 'b' }], next: null }, 'key_not_found'],
+  ['key', { data: [{ sku: 'b' }], next: null }, 'item_key_not_found'],
   ['next', { data: ids('a'), next_url: '?p=2' }, 'next_not_found'],
   ['next, to a name that tells nothing', { data: ids('a'), forward: 'abc' }, 'next_not_found'],
   ['next, to a number', { data: ids('a'), page: 2 }, 'next_not_found'],

@@ -36,7 +36,7 @@ export function checkDistinct(inputs: readonly string[], outputs: readonly (stri
   for (const file of outputs.filter((path) => path !== undefined)) {
     if (taken.has(identityOf(file))) {
       throw new DriftgateError(
-        'invalid_option',
+        'invalid_argument',
         `${file} is named twice, and would be overwritten. Choose another name.`,
       );
     }

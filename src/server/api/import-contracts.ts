@@ -145,7 +145,7 @@ function checkAgreement(minted: ImportContract, bySourceKey: ImportContract | un
   const setting = bySourceKey && keyOf(bySourceKey) !== keyOf(minted) ? 'key' : other && `table.${other[0]}`;
   if (!setting) return;
   const message = `The source has another ${setting}, so the checker and the gateway would disagree. Leave it out here, or change the source.`;
-  throw new Refusal(400, 'invalid_option', message);
+  throw new Refusal(400, 'invalid_argument', message);
 }
 
 /** With several scopes and none named, no partner's rule is taken for another's. */

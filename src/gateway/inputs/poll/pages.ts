@@ -128,7 +128,7 @@ export function gone(
   expected: string,
 ): DriftgateError {
   return new DriftgateError(
-    `${setting}_not_found`,
+    setting === 'key' ? 'item_key_not_found' : `${setting}_not_found`,
     `The answer does not have ${expected} at ${pointer}. If the API has renamed it, change poll.${setting}.`,
   );
 }
