@@ -34,6 +34,9 @@ test('a file is taken only once it has stopped growing', async () => {
 test.each([
   ['orders.csv', 'id,amount,note\nb,5,"x, y"\na,12', '50,\n'],
   ['orders.tsv', `id\tamount\r\n${'b\t5\r\n'.repeat(816)}aaa\t1`, '250\r\n'],
+  ['prices.csv', `id,amount\n${'b,5.00\nc,19.90\n'.repeat(5)}a,12`, '50.00\n'],
+  ['cents.csv', `id;amount\n${'b;5,00\n'.repeat(10)}a;12,5`, '5\n'],
+  ['dates.csv', `id,day\n${'b,2026-01-15\n'.repeat(10)}a,2026-01-1`, '7\n'],
   ['order.json', '{"id":', '"a"}'],
   ['order.xml', '<order><id>a</id>', '</order>'],
   ['order.yaml', `id: ${'a'.repeat(4080)}\namount: 125`, '0\n'],
@@ -50,6 +53,8 @@ test.each([
   ['id,amount\na,12', 12],
   ['id;amount\r\nb;1,5\r\na;12', 12],
   ['Orders\n\nid,amount\na,"1,250.00"', 1250],
+  [`id,amount\n${'b,5.00\n'.repeat(10)}a,1250.00`, 1250],
+  [`id,amount\n${'b,25\n'.repeat(10)}a,5`, 5],
   ['id,amount\na,12\n\nEnd of report', 12],
 ])('%j, a whole table with no final line end, is taken', async (text, amount) => {
   const { origin, gateway } = await watching({}, ROWS);
