@@ -52,7 +52,7 @@ export const configSchema = z.strictObject({
   threads: integer(0, 16)
     .optional()
     .describe(
-      'How many threads send deliveries and read for the search index. By default, one fewer than the cores, and at most 2. With 0, the main thread does that too.',
+      'How many threads send deliveries, read for the search index and, from 2 on, prepare journey events. By default, one fewer than the cores, and at most 2. With 0, the main thread does it all.',
     ),
   limits: z
     .strictObject({
