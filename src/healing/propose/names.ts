@@ -226,7 +226,7 @@ function areOpposed({ words: first }: Name, { words: second }: Name): boolean {
 /** How much of a word is found in another. */
 const CREDIT = { related: 0.75, lookalike: 0.65, expected: 0.8 };
 /** What a word counts for. A word of substance in the key counts 1. */
-const WEIGHT = { form: 0.55, parent: 0.5 };
+const WEIGHT = { form: 0.55, parent: 0.5, parentOfForm: 0.8 };
 /** What is left of the likeness of names in which a word stands in the place of its opposite, or of any other. */
 const LEFT = { opposed: 0.4, replaced: 0.8 };
 
@@ -250,10 +250,12 @@ export function likenessOf(wanted: Name, offered: Name, expected: readonly strin
 
 /** The weighted mean of the credit that a name's words get. */
 function shareOf({ words, key }: Name, creditOf: (word: string) => number): number {
+  // A bare `id` or `name` takes its meaning from its parent.
+  const byParent = key.every((word) => FORMS.has(word)) ? WEIGHT.parentOfForm : WEIGHT.parent;
   let [earned, total] = [0, 0];
   for (const word of words) {
     const isForm = FORMS.has(word) || UNITS.has(word) || word.length === 1;
-    const weight = (isForm ? WEIGHT.form : 1) * (key.includes(word) ? 1 : WEIGHT.parent);
+    const weight = (isForm ? WEIGHT.form : 1) * (key.includes(word) ? 1 : byParent);
     earned += weight * creditOf(word);
     total += weight;
   }

@@ -41,11 +41,13 @@ describe('matching', () => {
     ]);
   });
 
-  test("takes an entity's bare name for its id, and not the envelope's id", () => {
+  test.each([
+    ['/data/customer', { id: 'x', data: { customer: 'x', currency: 'x' } }],
+    ['/data/object/customer', { id: 'x', data: { object: { id: 'x', customer: 'x', currency: 'x' } } }],
+  ])("takes an entity's bare name, %s, for its id, and not the envelope's id", (from, value) => {
     const customer = { type: 'object', properties: { id: text }, required: ['id'] };
-    const shape = shapeOf({ id: 'x', data: { customer: 'x', currency: 'x' } });
-    const { fields } = propose(shape, contractOf({ customer, currency: text }, ['customer']), []);
-    expect(fields).toContainEqual({ to: '/customer/id', from: '/data/customer' });
+    const { fields } = propose(shapeOf(value), contractOf({ customer, currency: text }, ['customer']), []);
+    expect(fields).toContainEqual({ to: '/customer/id', from });
   });
 
   test("trusts headers that are spelt as the contract's names", () => {
