@@ -60,7 +60,7 @@ export async function addition(
   // A payload that was quarantined while being absorbed waits behind a rule that it is not bound to. Hundreds of files
   // may be loaded at once, and to try their few such payloads again costs less than to find the rules that absorb.
   const known = knownRules(view.all);
-  const holders = file ? known : absorbersOf(rule.shape, scope.shared.contract, known).map(({ stored }) => stored);
+  const holders = file ? known : absorbersOf(rule.shape, scope.shared.contract, known);
   const change = {
     revision: view.revision,
     create: { stored, contractDigest: scope.shared.digest },

@@ -1,6 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
 import type { Link } from '../../healing/propose/proposal.js';
-import { findAbsorbers } from '../../healing/propose/propose.js';
+import { absorbingRules } from '../../healing/propose/propose.js';
 import type { Json } from '../../json/json.js';
 import { isIndex, segmentsOf, WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
@@ -39,13 +39,10 @@ export function absorbersOf(
   contract: Contract,
   candidates: readonly StoredRule[],
   sample?: Json,
-): Absorber[] {
+): StoredRule[] {
   const sameRoot = candidates.filter(({ rule }) => rootOf(rule.shape) === rootOf(shape));
   const rules = sameRoot.map((stored) => ({ ...stored.rule, stored }));
-  return findAbsorbers(shape, contract, rules, { sample }).map(({ rule, ...absorption }) => ({
-    ...absorption,
-    stored: rule.stored,
-  }));
+  return absorbingRules(shape, contract, rules, { sample }).map(({ stored }) => stored);
 }
 
 export function rootOf(shape: Shape): string | undefined {

@@ -29,8 +29,8 @@ export function plan(scope: Scope, view: View, arrival: Arrival, given?: Suggest
   // Where the closest rule needs repairing, another may take the shape as it is.
   if (!given && absorption?.step !== 'absorb' && known.length > 1) {
     const [other] = absorbersOf(fingerprint.shape, scope.shared.contract, known, payload.value);
-    if (other && other.stored.rule.id !== suggestion.proposal.basedOn)
-      [suggestion, absorption] = tryOut(suggest(scope, view, arrival, [other.stored]));
+    if (other && other.rule.id !== suggestion.proposal.basedOn)
+      [suggestion, absorption] = tryOut(suggest(scope, view, arrival, [other]));
   }
   if (absorption) return absorption;
   const draft = draftRule(scope, view, arrival, suggestion);
