@@ -45,7 +45,7 @@ describeEachDatabase((create, kind) => {
 
   test('an odd value waits for the next payloads, and a switch to cents is stopped on every node', async () => {
     const { first, second, received } = await afterHistory();
-    const odd = await first.sendUntil('held', { ...payments(40, 41)[0], amount: 12_500 });
+    const odd = await first.sendUntil('held', { ...payments(40, 41)[0], amount: 12_537 });
     for (const payload of payments(41, 44)) await first.send(payload);
     await first.outcome(odd.id, 'delivered');
     await first.counted('delivered', 44);

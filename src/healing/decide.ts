@@ -2,31 +2,16 @@
 // has moved, or is not known yet.
 import type { Json } from '../json/json.js';
 import { redactPath } from '../json/keys.js';
-import { isIndex, segmentsOf, WILDCARD } from '../json/pointer.js';
-import { splitPointer } from '../mapping/access.js';
 import { readsOf } from '../mapping/nodes.js';
-import type { Shape } from '../shape/shape.js';
-import { type Absence, isBack, mayHold } from './evidence/absence.js';
-import {
-  type Candidate,
-  CLOSED,
-  ENOUGH,
-  type Facts,
-  GOES_ON,
-  MARGIN,
-  Paths,
-  PROOF,
-  recordWeight,
-  resemblance,
-  Source,
-  weightOf,
-} from './evidence/candidates.js';
+import { mayHold } from './evidence/absence.js';
+import { type Candidate, type Facts, Paths, Source } from './evidence/candidates.js';
 import { isTelling } from './evidence/column.js';
 import { conversionOf } from './evidence/history.js';
-import { type Marks, recordsFor } from './evidence/marks.js';
+import { type Cell, isFilled, type Marks, marksAt, recordsFor } from './evidence/marks.js';
 import { type Finding, findingOf } from './evidence/report.js';
-import { type Surprise, surpriseInKept, surpriseInMoved } from './evidence/surprise.js';
-import { isFilled } from './evidence/weigh.js';
+import { resemblanceOf, type Surprise, surpriseInKept, surpriseInMoved } from './evidence/surprise.js';
+import { ENOUGH, MARGIN, PROOF } from './evidence/weigh.js';
+import { nameOf } from './propose/names.js';
 import type { KnownRule, Link, Proposal } from './propose/proposal.js';
 import { propose } from './propose/propose.js';
 
@@ -60,6 +45,7 @@ interface Ruling {
 
 interface Case extends Drift {
   readonly base: KnownRule;
+  readonly paths: Paths;
   readonly sources: readonly Source[];
   /** How many of them the names find at another path. */
   readonly moved: number;
@@ -67,6 +53,8 @@ interface Case extends Drift {
   readonly activeReads: readonly { readonly fields: KnownRule['fields']; readonly paths: Map<string, string[]> }[];
 }
 
+/** So many ordinary payloads after a new key show that the key is only a rare one. */
+const GOES_ON = 3;
 /** So many payloads show a habit, such as that a source no longer comes. */
 const HABIT = 5;
 /** With so many sources moved, the sender has a new version, in which an old path may have a new meaning. */
@@ -75,47 +63,30 @@ const NEW_VERSION = 3;
 const UNSURE = 0.65;
 
 export function decide(drift: Drift): Decision {
-  const { shape, contract, bases, sample, peers } = drift;
-  const options = { sample, peers, resemblance: (old: string, path: string) => resemblance(drift, old, path) };
+  const { shape, contract, bases, sample, peers, evidence, records } = drift;
+  const options = {
+    sample,
+    peers,
+    resemblance: (old: string, path: string) => resemblanceOf(evidence.past(old), marksAt(records, path)[0]),
+  };
   const named = propose(shape, contract, bases, options);
   const base = bases.find(({ id }) => id === named.basedOn);
   if (!base) return { proposal: named, waits: false, findings: [] };
 
-  const reads = readsOf(base.fields).filter(({ kind }) => kind === 'copy');
+  const reads = readsOf(base.fields, base.shape).filter(({ kind }) => kind === 'copy');
   const paths = new Paths(drift);
   const sources = reads.map((read) => new Source(drift, paths, read, named.open));
-  const activeReads = drift.active.map(({ fields }) => ({ fields, paths: pathsByTarget(fields) }));
+  const activeReads = drift.active.map((rule) => ({ fields: rule.fields, paths: pathsByTarget(rule) }));
   const moved = sources.filter(({ open, isThere }) => open?.source && !isThere).length;
-  const rulings = ruleOnAll({ ...drift, base, sources, moved, activeReads });
-  const chosen = new Map(rulings.flatMap(([{ target }, ruling]) => (ruling.chosen ? [[target, ruling.chosen]] : [])));
+  const rulings = ruleOnAll({ ...drift, base, paths, sources, moved, activeReads });
+  // The names know a map's keys as `~*`, and take their own word for a source to mean that it stays.
+  const chosen = new Map(
+    rulings.flatMap(([{ target, path, open }, { chosen }]) =>
+      chosen ? [[target, chosen === path ? (open?.previous ?? path) : chosen]] : [],
+    ),
+  );
   const isNews = rulings.some(([{ path, open }, { chosen }]) => chosen && (chosen !== path || open?.doubts.length));
-  const decision = withRulings(isNews ? propose(shape, contract, [base], { ...options, chosen }) : named, rulings);
-  const lost = reads.flatMap(({ source }) => lostNumberedKey(source, shape, base.shape));
-  if (lost.length === 0) return decision;
-  const objections = [...decision.proposal.objections, ...lost];
-  return { ...decision, proposal: { ...decision.proposal, objections }, waits: false };
-}
-
-/**
- * Evidence keeps no key that is a number, as in `/rates/2024`, since such keys are mostly data. So where one is missing
- * and a named key stands in its object, only a person can tell whether it was renamed.
- */
-function lostNumberedKey(source: string, shape: Shape, base: Shape): string[] {
-  const has = (paths: Shape, wanted: string): boolean => paths.some(({ path }) => path === wanted);
-  let parent = '';
-  for (const segment of segmentsOf(source)) {
-    const own = `${parent}/${segment}`;
-    if (!isIndex(segment) || has(shape, own)) {
-      parent = own;
-      continue;
-    }
-    const named = shape.filter(({ path }) => splitPointer(path).parent === parent && !/^$|\/(?:~\*|\d+)$/.test(path));
-    // A rule that was made for a payload like this one has settled the question.
-    const heir = named.find(({ path }) => has(base, own) || !has(base, path));
-    if (heir) return [`${missing(own)}, and may have become ${redactPath(heir.path)}.`];
-    parent += `/${WILDCARD}`;
-  }
-  return [];
+  return withRulings(isNews ? propose(shape, contract, [base], { ...options, chosen }) : named, rulings);
 }
 
 /** A model's choice takes the place of the names' for these targets, and the past may object to it as to theirs. */
@@ -123,7 +94,7 @@ export function vetChoices(facts: Facts, proposal: Proposal, isChosen: (link: Li
   const objections = new Set(proposal.objections);
   for (const { target, source: path, previous } of proposal.links.filter(isChosen)) {
     if (path === null || previous === null || !facts.evidence.knows(previous)) continue;
-    const source = new Source(facts, new Paths(facts), { target, path: previous }, []);
+    const source = new Source(facts, new Paths(facts), { target, path: previous });
     const chosen = source.weigh(path);
     for (const objection of objections) if (objection.startsWith(missing(previous))) objections.delete(objection);
     const objection = objectionTo(source, chosen, surpriseInMoved);
@@ -141,7 +112,9 @@ function missing(path: string): string {
 function ruleOnAll(known: Case): [Source, Ruling][] {
   const first = known.sources.map((source) => (source.isThere ? ruleOnPresent : ruleOnMoved)(known, source));
   // A path that is one source's successor is no longer a candidate for the others.
-  const taken = known.sources.map(({ named }, at) => (first[at]?.doubt ? undefined : (first[at]?.chosen ?? named)));
+  const taken = known.sources.map(({ named, path, isThere }, at) =>
+    first[at]?.doubt ? undefined : (first[at]?.chosen ?? named ?? (isThere ? path : undefined)),
+  );
   return known.sources.map((source, at) => [source, first[at] ?? ruleOnMissing(known, source, taken)]);
 }
 
@@ -178,7 +151,7 @@ function ruleOnPresent(known: Case, source: Source): Ruling {
   const isYoung = source.chances < ENOUGH;
   if (!open && source.candidates.length === 0 && (!isYoung || source.past.filled === 0)) return {};
   const own = source.weigh(path);
-  const { agreed, trials, weight } = own.again;
+  const { agreed, trials, weight } = own.records;
   const heir = agreed < 0.3 * trials && provenSuccessor(known, source);
   if (heir) return { chosen: heir.source, weighed: heir };
   if (weight >= PROOF || (!open && trials >= ENOUGH && agreed > 0.6 * trials)) return { chosen: path, weighed: own };
@@ -194,10 +167,11 @@ function ruleOnPresent(known: Case, source: Source): Ruling {
 
 /** A source has moved if another rule says so, if the evidence does, or if its name does and the past has no objection. */
 function ruleOnMoved(known: Case, source: Source): Ruling | undefined {
-  const { records } = known;
-  const familiar = otherSources(known, source).find(
-    (path) => isFilled(records, path) || (!source.hasKey && records.some((record) => record.has(path))),
-  );
+  const isLike = (cell: Cell | undefined): boolean =>
+    cell?.[0]
+      ? (cell[0].kind === 'group') === source.past.kinds.has('group') || source.past.filled === 0
+      : cell !== undefined && !source.isEmptied;
+  const familiar = otherSources(known, source).find((path) => known.records.some((record) => isLike(record.get(path))));
   if (familiar) return { chosen: familiar };
   const heir = provenSuccessor(known, source);
   if (heir) return { chosen: heir.source, weighed: heir };
@@ -211,15 +185,25 @@ function ruleOnMoved(known: Case, source: Source): Ruling | undefined {
 /** Any other missing source waits while some path may hold its value. If none can, it was only left out. */
 function ruleOnMissing(known: Case, source: Source, taken: readonly (string | undefined)[]): Ruling {
   const { path, open } = source;
+  const spellings = [path, ...otherSources(known, source)];
+  const absence = {
+    ...known,
+    spellings,
+    isNewVersion: known.paths.isNewVersion || known.sources.some((other) => otherSources(known, other).length > 0),
+  };
   // An empty list has no elements that could lack a member.
-  if (source.isEmptied && recordsFor(path, known.records).length === 0) return {};
-  const free = source.candidates.filter((other) => !taken.includes(other.source) && source.mayCarry(other.source));
-  const best = free.find((other) => mayHold(absenceOf(known, source, other)));
+  const hasNoElements = source.isEmptied && recordsFor(path, known.records).length === 0;
+  const best = (hasNoElements ? [] : source.candidates).find(
+    (other) =>
+      !taken.includes(other.source) &&
+      source.mayCarry(other.source) &&
+      (source.isNeeded || mayHold(absence, source, other)),
+  );
   if (!best) return ruleOnLeftOut(known, source);
   const doubt = `${missing(path)}, and may have become ${redactPath(best.source)}.`;
   // The names' guess stays in the draft until the evidence has a better one.
   const guess = source.candidate(open?.source);
-  if (guess && guess.weight > best.weight - 1) return { weighed: guess, doubt };
+  if (guess && guess.weight > best.weight - MARGIN) return { weighed: guess, doubt };
   const isGuess = best.conversion || best.weight > 0 || (source.isNeeded && !guess && source.chances >= ENOUGH / 2);
   return { chosen: isGuess ? best.source : undefined, weighed: best, doubt };
 }
@@ -227,52 +211,40 @@ function ruleOnMissing(known: Case, source: Source, taken: readonly (string | un
 /** The names' doubts of a source with no possible successor end if it is one that comes and goes. */
 function ruleOnLeftOut({ evidence }: Case, { path, open, hasVanished }: Source): Ruling {
   if (!open || (open.doubts.length === 0 && !open.required)) return { chosen: path };
-  if (open.required || (open.rivals.length === 0 && !open.source)) return {};
-  const lacksIt = (record: Marks): boolean => !isFilled([record], path) && evidence.waiting.includes(record);
-  const comesAndGoes = !hasVanished || isFilled(evidence.since(lacksIt), path);
+  if ((open.required && open.state !== 'rivalled') || (open.rivals.length === 0 && !open.source)) return {};
+  const first = evidence.records.findIndex((record) => evidence.waits(record) && !isFilled([record], path));
+  const comesAndGoes = !hasVanished || isFilled(evidence.records.slice(first), path);
   return comesAndGoes ? { chosen: path } : { doubt: `${missing(path)}, and was always there.` };
 }
 
 /** The candidate that the evidence is enough for, if no rival comes near it and no other source has a claim to it. */
 function provenSuccessor(known: Case, source: Source): Candidate | undefined {
-  const { evidence, records, sources } = known;
+  const { evidence, sources, paths } = known;
   const [best, second] = source.candidates;
-  if (!best || best.weight < PROOF || best.weight - (second?.weight ?? 0) < MARGIN) return undefined;
+  if (!best || !source.mayCarry(best.source)) return undefined;
+  if (best.weight < PROOF || best.weight - Math.max(0, second?.weight ?? 0) < MARGIN) return undefined;
   const isTwin = !source.isThere && evidence.knows(best.source) && best.again.weight < PROOF;
   if (isTwin && !hasGivenWay(known, source, best)) return undefined;
 
   // Two old paths that were twins can both be proven. Without proof, a tie is a guess.
-  const isProven = recordWeight(best) >= PROOF;
-  const beats = (rival: number, own: number): boolean =>
-    isProven ? rival > own + MARGIN : rival > best.weight - MARGIN;
-  const others = sources.filter(({ path }) => path !== source.path);
-  if (others.some((other) => beats(other.candidate(best.source)?.weight ?? -PROOF, best.weight))) return undefined;
-  const marks = best.after.flat();
-  const alike = evidence
-    .vanished(records)
-    .filter((path) => path !== source.path && marks.some(({ kind }) => evidence.past(path).kinds.has(kind)));
-  return alike.some((path) => beats(weightOf(evidence.weigh(path, best.source)), weightOf(best))) ? undefined : best;
+  const lead = best.records.weight >= PROOF ? -MARGIN : MARGIN;
+  const rivals = sources.flatMap((other) => (other.path === source.path ? [] : (other.candidate(best.source) ?? [])));
+  if (rivals.some(({ weight }) => weight > best.weight - lead)) return undefined;
+  const [marks, { words }] = [best.after.flat().slice(-ENOUGH), nameOf(best.source)];
+  const mayClaim = (path: string): boolean =>
+    marks.filter(({ hash }) => evidence.past(path).hashes.has(hash)).length > marks.length / 3 ||
+    (lead > 0 && nameOf(path).key.some((word) => words.includes(word)));
+  const unread = paths.vanished.filter((path) => sources.every((other) => other.path !== path) && mayClaim(path));
+  const claims = unread.map((path) => new Source(known, paths, { target: source.target, path }).weigh(best.source));
+  return claims.some(({ weight }) => weight > best.weight - lead) ? undefined : best;
 }
 
 /** A twin takes over only once the source has stopped coming. An order without a billing country proves nothing. */
-function hasGivenWay(known: Case, source: Source, twin: Candidate): boolean {
-  if (source.hasKey && known.base.shape.some(({ path }) => path === twin.source)) return false;
-  if (!twin.isOld) return twin.after.length >= HABIT;
-  return (
-    !isBack(absenceOf(known, source, twin)) && twin.after.length >= (source.candidates.length > 1 ? 2 * ENOUGH : HABIT)
-  );
-}
-
-function absenceOf(known: Case, source: Source, candidate: Candidate): Absence {
-  const { sources, active } = known;
-  return {
-    ...known,
-    source,
-    candidate,
-    spellings: [source.path, ...otherSources(known, source)],
-    isRead: sources.some(({ path }) => path === candidate.source),
-    isNewVersion: active.length > 1 || sources.some(({ hasVanished, hasKey }) => hasVanished && !hasKey),
-  };
+function hasGivenWay({ evidence, base }: Case, source: Source, twin: Candidate): boolean {
+  if (source.hasKey && base.shape.some(({ path }) => path === twin.source)) return false;
+  const since = evidence.records.length - 1 - evidence.records.indexOf(evidence.lastWith(source.path) as Marks);
+  const least = twin.isOld && source.candidates.length > 1 ? 2 * ENOUGH : HABIT;
+  return since >= least && evidence.absenceOf(source.path, 'value') >= (twin.isOld ? PROOF : 1);
 }
 
 /** Whether a source that the names doubt, for its new type or for a new key beside it, is what it was. */
@@ -282,7 +254,8 @@ function isUnchanged({ evidence }: Case, source: Source, own: Candidate): boolea
   const isHarmless = (path: string): boolean => {
     const { agreed = 0, trials = 0 } = source.candidate(path)?.twice ?? {};
     const isTwin = agreed === trials && agreed >= (isMeasured ? HABIT : 1);
-    return isTwin || evidence.knows(path) || evidence.deliveredSince(path).length >= GOES_ON;
+    const since = evidence.records.slice(evidence.records.findIndex((record) => record.get(path)?.length));
+    return isTwin || evidence.knows(path) || since.filter((record) => !evidence.waits(record)).length >= GOES_ON;
   };
   const rivals = open?.rivals ?? [];
   if (rivals.length > 0 && rivals.every(isHarmless)) return true;
@@ -299,22 +272,18 @@ function objectionTo(source: Source, chosen: Candidate, surprise: Surprise | und
   if (reason) return `${subject} is ${reason}.`;
   // One record whose sum is ten times what it was may only have been changed.
   const { conversion, again } = chosen;
+  // A key that is only respelt may well have new values. One with other words may be another measure.
+  const isRespelt = nameOf(chosen.source).signature === nameOf(source.path).signature;
   const isTenfold = conversion?.kind === 'scale' && [10, 0.1].includes(conversion.scale);
   if (conversion && !(isTenfold && chosen.source === source.path && again.trials < GOES_ON))
     return `${subject} needs converting.`;
-  const rival = source.candidates.find((other) => other.source !== chosen.source && fitsBetter(source, other, chosen));
+  if (!isRespelt && source.chances >= ENOUGH / 2 && again.agreed < again.trials / 2)
+    return `${subject} is not what it was in the same records.`;
+  const showing = ({ again, vocabulary }: Candidate): number => again.weight + vocabulary.weight;
+  const isBetter = (other: Candidate): boolean =>
+    other.after.flat().some(isTelling) && showing(other) > Math.max(0, showing(chosen) + MARGIN);
+  const rival = source.candidates.find((other) => !(other.isOld && source.chances < ENOUGH / 2) && isBetter(other));
   return rival && `${subject} is not what it was, and ${redactPath(rival.source)} has the old values.`;
-}
-
-/** Whether a rival has the old values, of the same records or of a closed vocabulary, where the chosen path has not. */
-function fitsBetter({ past }: Source, rival: Candidate, chosen: Candidate): boolean {
-  const isNoChance = rival.after.flat().some(isTelling);
-  const wasTwin = rival.isOld && rival.twice.agreed > 0;
-  if ((!isNoChance || wasTwin) && past.records < ENOUGH / 2) return false;
-  if (chosen.again.trials > 0)
-    return rival.again.agreed > chosen.again.agreed && rival.again.weight > chosen.again.weight + 1;
-  const shareKnown = ({ vocabulary }: Candidate): number => vocabulary.agreed / Math.max(1, vocabulary.trials);
-  return isNoChance && past.novelty < CLOSED && shareKnown(rival) > 0.5 && shareKnown(chosen) < 0.25 && !rival.isOld;
 }
 
 /** Where the other active rules read this target, with the same conversion. */
@@ -325,8 +294,8 @@ function otherSources({ base, activeReads }: Case, { target, path }: Source): st
   });
 }
 
-function pathsByTarget(fields: KnownRule['fields']): Map<string, string[]> {
+function pathsByTarget({ fields, shape }: KnownRule): Map<string, string[]> {
   const paths = new Map<string, string[]>();
-  for (const { target, path } of readsOf(fields)) paths.set(target, [...(paths.get(target) ?? []), path]);
+  for (const { target, path } of readsOf(fields, shape)) paths.set(target, [...(paths.get(target) ?? []), path]);
   return paths;
 }

@@ -1,4 +1,5 @@
 import { isIndex, segmentsOf, WILDCARD } from '../json/pointer.js';
+import type { Shape } from '../shape/shape.js';
 import type { Cast, Field } from './fields.js';
 
 /** The path segment between a computed field's target and the name of one of its inputs, as in `/name/~=/first`. */
@@ -97,17 +98,18 @@ export interface Read extends FlatField {
   readonly path: string;
 }
 
-/** Everything that a rule reads. */
-export function readsOf(fields: readonly Field[]): Read[] {
+/** Everything that a rule reads. A number is taken for an index, unless `shape` shows that it is an object's key. */
+export function readsOf(fields: readonly Field[], shape: Shape = []): Read[] {
+  const isObject = (at: string): boolean =>
+    shape.some(({ path, types }) => path === at && (types.includes('OBJ') || types.includes('MAP')));
+  const pathOf = (source: string): string =>
+    segmentsOf(source.normalize('NFC')).reduce(
+      (at, segment) => `${at}/${isIndex(segment) && !isObject(at) ? WILDCARD : segment}`,
+      '',
+    );
   return flatten(fields).flatMap(({ source, ...flat }) =>
-    source === null ? [] : [{ ...flat, source, path: shapePathOf(source) }],
+    source === null ? [] : [{ ...flat, source, path: pathOf(source) }],
   );
-}
-
-function shapePathOf(source: string): string {
-  return segmentsOf(source.normalize('NFC'))
-    .map((segment) => `/${isIndex(segment) ? WILDCARD : segment}`)
-    .join('');
 }
 
 /** The place in the output that a target feeds: `/name` for the input `/name/~=/first`, and otherwise itself. */

@@ -1,6 +1,7 @@
 import { describeEffect } from '../../engine/rules/effects.js';
 import { describeTypes, patternsOf } from '../../engine/rules/event-types.js';
 import type { Bar } from '../../healing/evidence/column.js';
+import type { Conversion } from '../../healing/evidence/conversion.js';
 import { stringify } from '../../json/json.js';
 import type { Field } from '../../mapping/fields.js';
 import { flatten, pointerOf } from '../../mapping/nodes.js';
@@ -68,7 +69,11 @@ export function printDetail(rule: RuleDetailView, options: ApiOptions): void {
   section(state === 'shadow' && wasActive ? 'Why it is paused' : 'Why it did not activate unattended', objections);
   section(
     'Evidence',
-    rule.findings.flatMap(({ sentences, plot }) => [...sentences, ...plotLines(plot)]),
+    rule.findings.flatMap(({ sentences, conversion, plot }) => [
+      ...sentences,
+      ...codeLines(conversion),
+      ...plotLines(plot),
+    ]),
   );
   section('Fields', describeFields(rule));
   if (previous) section(`Difference from ${previous.id} (${previous.state})`, describeDiff(rule));
@@ -88,9 +93,15 @@ export function printDetail(rule: RuleDetailView, options: ApiOptions): void {
     ...(rule.events
       ? [`          ${rules(`activate ${id}`)} --event TYPE,TYPE    (for several types, or '*' for all)`]
       : []),
+    ...(rule.findings.some(({ conversion }) => conversion) ? [`Convert:  ${rules(`correct ${id}`)}`] : []),
     `Correct:  ${rules(`show ${id} --document`)} > rule.json`,
     `          ${rules(`add rule.json --replaces ${id} --preview`)}`,
   ]);
+}
+
+function codeLines(conversion: Conversion | undefined): string[] {
+  const table = conversion?.kind === 'codes' ? conversion.table : undefined;
+  return Object.entries(table ?? {}).map(([code, old]) => `  ${stringify(code)} stands for ${stringify(old)}`);
 }
 
 export function printPreview({ items, totals, delivered, effects, warnings, needsApproval }: PreviewView): void {

@@ -180,12 +180,14 @@ describe('a change of meaning', () => {
       return { ...p, status: `land ${group}`, amount: Math.round(sizes[group] * 1.03 ** (n % 11)) };
     });
     const { sendAll } = await afterHistory(sorted.slice(0, 1));
+    // The third group begins a hundred times above the end of the second, so its first records wait for the next.
+    await sendAll(sorted);
     expect(delivered(await sendAll(sorted))).toEqual(sorted);
   });
 
   test('is not one odd value, which goes out after the next ones', async () => {
     const { engine, send, sendAll, emitted } = await afterHistory();
-    const large = { ...payment(50), amount: 12_500 };
+    const large = { ...payment(50), amount: 12_537 };
     expect(await send(large)).toMatchObject({ status: 'held', waiting: true });
     expect(await send(large)).toMatchObject({ status: 'held', waiting: true });
     expect(delivered(await sendAll(payments(51, 54)))).toEqual(payments(51, 54));

@@ -28,9 +28,9 @@ const PAGE = { members: 8, records: 8 };
 
 /** Each single value that a rule reads, the inputs of its computed fields too. */
 export function readingsOf(stored: StoredRule, rules: readonly StoredRule[]): Reading[] {
-  const { fields } = stored.rule;
+  const { fields, shape } = stored.rule;
   const origins = originsOf(stored, rules);
-  const reads = readsOf(fields).filter(({ kind }) => kind === 'copy');
+  const reads = readsOf(fields, shape).filter(({ kind }) => kind === 'copy');
   return reads.slice(0, MAX_READINGS).map(({ target, path }) => {
     const own = fields.filter(({ to }) => target.startsWith(to));
     const meaning = [target, origins.get(target) ?? path, conversionOf(own, target)];
@@ -41,7 +41,7 @@ export function readingsOf(stored: StoredRule, rules: readonly StoredRule[]): Re
 /** Where the last rule that a person saw read each target. A machine's repair only renames, so the past still holds. */
 function originsOf(stored: StoredRule, rules: readonly StoredRule[]): Map<string, string> {
   const base = stored.reviewed ? undefined : rules.find(({ rule }) => rule.id === stored.rule.basedOn);
-  const own = readsOf(stored.rule.fields).map(({ target, path }) => [target, path] as const);
+  const own = readsOf(stored.rule.fields, stored.rule.shape).map(({ target, path }) => [target, path] as const);
   return new Map([...own.reverse(), ...(base ? originsOf(base, rules) : [])]);
 }
 

@@ -1,7 +1,10 @@
 // What a person can ask of the evidence, and do about it.
+import { codesOf } from '../../healing/evidence/conversion.js';
 import { type Marking, markValue } from '../../healing/evidence/marks.js';
 import { type Finding, findingOf } from '../../healing/evidence/report.js';
+import { valuesAt } from '../../healing/propose/sources.js';
 import { DriftgateError } from '../../json/error.js';
+import type { Json, Scalar } from '../../json/json.js';
 import { redactPath } from '../../json/keys.js';
 import { requireRule } from '../lifecycle/lifecycle.js';
 import { NO_TYPE } from '../rules/event-types.js';
@@ -14,8 +17,11 @@ import type { MeaningChange, StoredChange } from './evidence-store.js';
 import { readingsOf } from './readings.js';
 
 export interface Review {
-  /** What the stream shows of a machine's rule, for each source that was in question. For a rule that waits, as of now. */
-  findings(ruleId: string): Promise<readonly Finding[]>;
+  /**
+   * What the stream shows of a machine's rule, for each source that was in question. For a rule that waits, as of now.
+   * No value is kept, so a table of codes is only spelt out as far as `payloads`, old and new, have the codes.
+   */
+  findings(ruleId: string, payloads?: readonly Json[]): Promise<readonly Finding[]>;
   /** The changes of meaning that hold payloads, newest first. One ends when it is accepted, or its rule is corrected. */
   listChanges(filter?: Partial<Place>): Promise<MeaningChange[]>;
   /** Takes the new behaviour for right, and releases the payloads that it holds. Throws `change_not_found`. */
@@ -53,14 +59,25 @@ export function createReview(registry: Registry, rules: RuleStore): Review {
   }
 
   return {
-    async findings(ruleId) {
+    async findings(ruleId, payloads = []) {
       const stored = await requireRule(rules, ruleId);
       const { event = NO_TYPE, findings = [] } = stored.inquiry ?? {};
       if (!isWaiting(stored) || findings.length === 0) return findings;
       const { evidence } = (await scopeOf(stored.rule).streams.open(event)).evidence();
-      return findings.map(({ target, previous, source, isProven }) =>
-        findingOf(target, previous, evidence.weigh(previous, source), isProven),
-      );
+      const marking = { key: await store.key(), now: 0 };
+      const byHash = (path: string): Map<number | undefined, Scalar> =>
+        new Map(
+          payloads.flatMap((one) => valuesAt([one], path)).map((value) => [markValue(value, marking)?.hash, value]),
+        );
+      return findings.map(({ target, previous, source, isProven }) => {
+        const weighing = evidence.weigh(previous, source);
+        const finding = findingOf(target, previous, weighing, isProven);
+        if (finding.conversion?.kind !== 'codes' || payloads.length === 0) return finding;
+        const [news, olds] = [byHash(source), byHash(previous)];
+        const known = [...codesOf(weighing.pairs)].filter(([code, old]) => news.has(code) && olds.has(old));
+        const table = Object.fromEntries(known.map(([code, old]) => [news.get(code), olds.get(old)]));
+        return { ...finding, conversion: { ...finding.conversion, table } };
+      });
     },
 
     async listChanges({ contract, scope } = {}) {

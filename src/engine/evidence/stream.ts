@@ -1,8 +1,9 @@
 import { countMarks, type Entry, History, LIMITS, type Reading } from '../../healing/evidence/history.js';
-import { keyedHash, type Marks } from '../../healing/evidence/marks.js';
+import { isFilled, keyedHash, type Marks } from '../../healing/evidence/marks.js';
+import { remember } from '../../healing/evidence/records.js';
 import { accountOf } from '../../healing/evidence/report.js';
+import { Evidence } from '../../healing/evidence/timeline.js';
 import { type Doubt, Watch } from '../../healing/evidence/watch.js';
-import { Evidence, isFilled } from '../../healing/evidence/weigh.js';
 import type { Json } from '../../json/json.js';
 import { redactPath } from '../../json/keys.js';
 import type { AuditEvent } from '../events.js';
@@ -55,6 +56,8 @@ export class Stream {
   /** For each entry that waits for a rule, what has been delivered since: the sources that it lacks, and how many. */
   readonly #since = new WeakMap<Entry, { readonly sources: Set<string>; count: number }>();
   #glances = new WeakMap<Reader, Glance>();
+  /** A payload without a rule is asked about several times, and marked once. */
+  readonly #unread = new WeakMap<Subject, Entry>();
   readonly #unsaved = new Unsaved();
   #saveTimer: NodeJS.Timeout | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
@@ -129,16 +132,26 @@ export class Stream {
     if (!this.#history.of(entry.payload)) this.#record(entry);
   }
 
+  /**
+   * Whether a rule that was weighed at a version should be weighed again. That takes longer the more payloads wait, and
+   * one more of many changes little. But a payload that is offered again may be the last, so it gets all that is known.
+   */
+  hasNews(version: number, subject: Subject): boolean {
+    const patience = Math.floor(Math.min(this.waiting / 4, this.waiting ** 2 / 200));
+    if (subject.peers || version < 0 || this.version > version + patience) return true;
+    return this.version > version && this.#history.of(this.#entryOf(subject).payload) !== undefined;
+  }
+
   /** The evidence, with a payload among those that wait, and that payload's own records. */
   evidence(subject?: Subject): { evidence: Evidence; records: readonly Marks[] } {
     const entry = subject && this.#entryOf(subject);
     const kept = entry && this.#history.of(entry.payload);
     if (kept && !kept.readings && this.#weighed) return { evidence: this.#weighed, records: kept.records };
-    const others = this.#history.entries.filter(
-      (other) => !other.readings || (other !== kept && !this.#watch.doubtAbout(other)),
-    );
+    const others = this.#history.entries
+      .filter((other) => !other.readings || (other !== kept && !this.#watch.doubtAbout(other)))
+      .sort((a, b) => a.at - b.at);
     const entries = entry && (!kept || kept.readings) ? [...others, entry] : others;
-    this.#latest = new Evidence(entries, this.#latest);
+    this.#latest = new Evidence(entries, this.#watch.index, this.#latest);
     if (entries === others) this.#weighed = this.#latest;
     return { evidence: this.#latest, records: entry?.records ?? [] };
   }
@@ -191,6 +204,10 @@ export class Stream {
   }
 
   #entryOf(subject: Subject, reader?: Reader): Entry {
+    return reader ? this.#mark(subject, reader) : remember(this.#unread, subject, () => this.#mark(subject));
+  }
+
+  #mark(subject: Subject, reader?: Reader): Entry {
     const at = subject.receivedAt ?? Date.now();
     const records = recordsOf(subject, reader?.readings ?? this.#latestReadings, this.#key, at);
     this.#looksPerMs = LOOKS.valuesPerSecond / 1000 / records.reduce((sum, record) => sum + countMarks(record), 1);

@@ -64,9 +64,9 @@ export function isUnderInquiry(stored: StoredRule): boolean {
   return stored.inquiry !== undefined && isWaiting(stored) && !stored.reviewed;
 }
 
-function isDue(scope: Scope, { type, payload, peers }: Arrival, { stored, run, weighAt }: Bound): boolean {
-  if (isUnderInquiry(stored) && (peers || scope.streams.of(type).version >= weighAt)) return true;
-  return isProvisional(stored) && run(payload).errors.length === 0;
+function isDue(scope: Scope, arrival: Arrival, { stored, run, weighedAt }: Bound): boolean {
+  if (isUnderInquiry(stored) && scope.streams.of(arrival.type).hasNews(weighedAt, arrival)) return true;
+  return isProvisional(stored) && run(arrival.payload).errors.length === 0;
 }
 
 async function tryResolve(
@@ -104,9 +104,7 @@ async function hit(scope: Scope, view: View, arrival: Arrival, stored: StoredRul
   if (!isDue(scope, arrival, bound)) return { bound, resolution: 'hit' };
   const moved = rejudge(view, stored, plan(scope, view, arrival), bound.run(arrival.payload));
   if (moved) return void (await scope.commit({ revision: view.revision, ...changeOf([moved]) }));
-  // Weighing takes longer the more payloads wait, and one more of many changes little.
-  const stream = scope.streams.of(view.type);
-  bound.weighAt = stream.version + 1 + Math.floor(Math.min(stream.waiting / 4, stream.waiting ** 2 / 200));
+  bound.weighedAt = scope.streams.of(view.type).version;
   return { bound, resolution: 'hit' };
 }
 

@@ -1,5 +1,6 @@
 // The evidence can suggest how to turn a source's new values into its old ones. This makes an edit of that.
-import type { Conversion } from '../../healing/evidence/weigh.js';
+import type { Conversion } from '../../healing/evidence/conversion.js';
+import { getOwn } from '../../json/json.js';
 import { WILDCARD } from '../../json/pointer.js';
 import type { Field } from '../../mapping/fields.js';
 import { bind, flatten, INPUT, nodeOf, pointerOf, rebind } from '../../mapping/nodes.js';
@@ -24,7 +25,7 @@ const OTHER_TIME_UNIT = new Map([
   ['unix-milliseconds 1000', 'unix-seconds'],
 ]);
 
-/** The members that make a field deliver what it did before. Nothing where only a person can say, as for codes. */
+/** The members that make a field deliver what it did before. Nothing where only a person can say. */
 export function convert(field: Field, conversion: Conversion): { words: string; changes: Partial<Field> } | undefined {
   function readingAs(from: string | undefined, to = field.time?.to): ReturnType<typeof convert> {
     if (!from || !to) return undefined;
@@ -32,7 +33,19 @@ export function convert(field: Field, conversion: Conversion): { words: string; 
     const zone = [from, to].some((format) => format.includes('YYYY')) ? { zone: 'UTC' } : {};
     return { words: `read it as ${from}`, changes: { time: { ...zone, ...field.time, from, to }, cast: undefined } };
   }
-  if (conversion.kind === 'codes' || field.enum) return undefined;
+  if (conversion.kind === 'codes') {
+    // Where the field had a table for the old codes, each new one gets the old one's translation.
+    const entries = Object.entries(conversion.table ?? {}).map(([code, old]) => {
+      const translation = getOwn(field.enum ?? {}, String(old));
+      return [code, translation === undefined ? old : translation];
+    });
+    if (entries.length === 0) return undefined;
+    return {
+      words: `translate ${entries.length} codes`,
+      changes: { enum: Object.fromEntries(entries), others: undefined },
+    };
+  }
+  if (field.enum) return undefined;
   if (conversion.kind === 'time') {
     return readingAs(TIME_FORMATS.get(conversion.is), field.time?.to ?? TIME_FORMATS.get(conversion.was));
   }
@@ -41,8 +54,11 @@ export function convert(field: Field, conversion: Conversion): { words: string; 
   return { words: `multiply by ${conversion.scale}`, changes: { scale: scale === 1 ? undefined : scale } };
 }
 
-/** A rule's fields as they would undo a change of meaning. */
-export function suggestFor(change: MeaningChange, fields: readonly Field[]): Suggestion | undefined {
+/** A rule's fields as they would undo a change of meaning, or convert a new source. */
+export function suggestFor(
+  change: Pick<MeaningChange, 'target' | 'source' | 'conversion' | 'swappedWith'>,
+  fields: readonly Field[],
+): Suggestion | undefined {
   const { target, source, conversion, swappedWith } = change;
   const flat = flatten(fields);
   const own = flat.find((read) => read.target === target && read.source === source);

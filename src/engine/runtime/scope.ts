@@ -19,7 +19,7 @@ export interface Bound {
   readonly run: Runner;
   readonly reader: Reader;
   /** For a rule that waits for evidence: the version of its stream from which it is weighed again. */
-  weighAt: number;
+  weighedAt: number;
 }
 
 /** The scope as the store has it, seen from one shape and one event type. */
@@ -92,7 +92,7 @@ export class Scope {
       reader: { rule: stored.rule.id, readings: readingsOf(stored, all) },
     };
     this.#prepared.set(stored, prepared);
-    return { stored, ...prepared, weighAt: 0 };
+    return { stored, ...prepared, weighedAt: -1 };
   }
 
   forget(): void {

@@ -3,7 +3,7 @@
 import type { Column } from '../../healing/evidence/column.js';
 import { type Cell, formOf, type Marks } from '../../healing/evidence/marks.js';
 import { accountOf } from '../../healing/evidence/report.js';
-import { HARDLY_EVER, signsOf } from '../../healing/evidence/signs.js';
+import { HARDLY_EVER } from '../../healing/evidence/signs.js';
 import { MIN_PAST, Watch } from '../../healing/evidence/watch.js';
 import { isBelow } from './outline.js';
 import { isField, type Past, parentOf, type Sighting } from './presence.js';
@@ -25,9 +25,11 @@ export function looksOdd(cell: Cell, column: Column): boolean {
   if (mark.kind === 'zero') return column.shareOf(mark) < FEW_NEW;
   if (mark.kind === 'group') return !column.kinds.has('group');
   if (column.novelty < FEW_NEW && !column.hashes.has(mark.hash)) return true;
+  const isRare = (count: number): boolean => count <= HARDLY_EVER * column.values;
   return (
     column.chanceOfSize(mark.size) < RARE_SIZE ||
-    signsOf(cell, column, undefined, true).some(({ weight }) => weight > 1)
+    isRare(column.kinds.of(mark.kind)) ||
+    isRare(column.details.of(mark.detail))
   );
 }
 

@@ -1,16 +1,18 @@
-// The paths that one source of a rule may have moved to, each with one weight: the natural logarithm of its odds.
+// The paths that one source of a rule may have moved to, and the odds of each, as natural logarithms.
 import type { Contract } from '../../contract/contract.js';
-import { escapeKey } from '../../json/pointer.js';
+import { escapeKey, segmentsOf } from '../../json/pointer.js';
+import { splitPointer } from '../../mapping/access.js';
 import type { Read } from '../../mapping/nodes.js';
 import type { Marker, Shape } from '../../shape/shape.js';
-import { nameOf, natureOf, unitsOf } from '../propose/names.js';
-import type { OpenTarget } from '../propose/proposal.js';
+import { nameOf, natureOf, relationOf } from '../propose/names.js';
+import type { OpenTarget, Relation } from '../propose/proposal.js';
 import { allTargets, type Target, targetsOf } from '../propose/targets.js';
-import { type Column, isTelling } from './column.js';
-import { areEqual, type Cell, formOf, type Mark, type Marks, pathsTo, recordsFor, STEPS_PER_DECADE } from './marks.js';
+import type { Column } from './column.js';
+import { areEqual, type Cell, isFilled, type Marks, marksAt, pathsTo, recordsFor } from './marks.js';
 import { remember } from './records.js';
-import type { Role } from './surprise.js';
-import { type Evidence, isFilled, type Weighing } from './weigh.js';
+import { type Role, resemblanceOf, roleOf } from './surprise.js';
+import type { Evidence } from './timeline.js';
+import { ENOUGH, entersList, PROOF, type Weighing, weightOf } from './weigh.js';
 
 /** A payload's own records, and the evidence in which they are among those that wait. */
 export interface Facts {
@@ -21,64 +23,87 @@ export interface Facts {
 }
 
 export interface Candidate extends Weighing {
+  readonly relation: Relation;
+  /** The odds that it is the successor, if the source has ended. */
   readonly weight: number;
-  /** Its name has something in common with the old one. */
-  readonly isNamed: boolean;
 }
 
-/** Odds of a thousand to one, which thirteen records that agree will give. */
-export const PROOF = 7;
-/** Below this many records, a vocabulary or a distribution says nothing. */
-export const ENOUGH = 20;
-/** A path must be twenty times as likely as its nearest rival. */
-export const MARGIN = 3;
-/** So many payloads are more than chance: that many ordinary ones after a new key show that the key is only a rare one. */
-export const GOES_ON = 3;
-/** A field whose next value is new with less than this chance has a closed vocabulary. */
-export const CLOSED = 0.2;
 /** What a name is worth beside a distribution that agrees. Numbers that look alike are often other measures. */
-const NAMES = {
+export const NAMES = {
   text: { same: 5, sole: 5, synonym: 5, part: 4, fits: 0 },
-  measured: { same: 4, sole: 3, synonym: 3, part: 1, fits: 0 },
+  measured: { same: 5, sole: 3, synonym: 3, part: 1, fits: 0 },
 };
 const MAX_CANDIDATES = 4;
+/** So many other keys make a pattern. */
+const PATTERN = 2;
+/** So few numbers that come again and again are codes, which another measure does not have by chance. */
+const CODES = { count: 12, novelty: 0.1 };
 const TARGETS = new WeakMap<Contract, Map<string, Target>>();
 
-/** A payload's paths, sorted once for all the sources of a rule, which may have a thousand. */
+/** How a payload's paths differ from those that came before. It is worked out once for all the sources of a rule. */
 export class Paths {
   readonly all: readonly string[];
-  readonly #facts: Facts;
+  /** The paths that delivered records had, and that the payload lacks. */
+  readonly vanished: readonly string[];
+  /** One of them had a value in each of the latest. */
+  readonly isNewVersion: boolean;
+  /** The new paths of other payloads that wait. */
+  readonly elsewhere: readonly string[];
+  readonly #evidence: Evidence;
   readonly #types: ReadonlyMap<string, readonly Marker[]>;
   readonly #newIn = new Map<string, string[]>();
-  readonly #unlike = new Map<Marks, string[]>();
+  readonly #oldKeys = new Map<string, string[]>();
+  readonly #newNames: ReadonlySet<string>;
 
-  constructor(facts: Facts) {
-    this.#facts = facts;
-    this.all = [...new Set(facts.records.flatMap((record) => [...record.keys()]))];
-    this.#types = new Map(facts.shape.map(({ path, types }) => [path, types]));
+  constructor({ records, shape, evidence }: Facts) {
+    this.#evidence = evidence;
+    this.#types = new Map(shape.map(({ path, types }) => [path, types]));
+    const own = new Set(records.flatMap((record) => [...record.keys()]));
+    const old = evidence.pathsIn('delivered');
+    const latest = evidence.delivered.slice(-ENOUGH);
+    this.all = [...own];
+    this.vanished = [...old].filter((path) => !records.some((record) => evidence.cellOf(record, path)));
+    this.isNewVersion = this.vanished.some((path) => latest.every((record) => record.get(path)?.length));
+    this.elsewhere = [...evidence.pathsIn('waiting')].filter((path) => !own.has(path) && !old.has(path));
+    const news = this.all.filter((path) => !evidence.knows(path));
+    this.#newNames = new Set([...news, ...this.elsewhere].map((path) => nameOf(path).words.toSorted().join()));
+    // Where other keys have vanished, any path may have a new meaning.
+    for (const path of this.isNewVersion ? this.all : news)
+      remember(this.#newIn, splitPointer(path).parent, () => []).push(path);
+    for (const path of old) remember(this.#oldKeys, keyAndDepthOf(path), () => []).push(path);
   }
 
   is(path: string, marker: Marker): boolean {
     return this.#types.get(path)?.includes(marker) ?? false;
   }
 
-  /** The keys beside a path that never had a value. Where other keys have vanished, any of them may have a new meaning. */
-  newBeside(path: string): string[] {
-    const { evidence, records } = this.#facts;
-    const parent = path.slice(0, path.lastIndexOf('/') + 1);
-    const isNew = (other: string): boolean => !evidence.knows(other) || evidence.isNewShape(records);
-    return remember(this.#newIn, parent, () =>
-      this.all.filter((other) => other.startsWith(parent) && !other.includes('/', parent.length) && isNew(other)),
-    );
+  newBeside(path: string): readonly string[] {
+    return this.#newIn.get(splitPointer(path).parent) ?? [];
   }
 
-  /** Without the paths that were there from the start and have been delivered while this one had no value. */
-  unusualFor(path: string): readonly string[] {
-    const { delivered } = this.#facts.evidence;
-    const without = delivered.findLast((record) => !record.get(path)?.length);
-    const isUsual = (other: string): boolean => Boolean(without?.get(other)?.length && delivered[0]?.has(other));
-    return without ? remember(this.#unlike, without, () => this.all.filter((other) => !isUsual(other))) : this.all;
+  /** Whether a key is one that many objects have, as each language has a `name`. Then it says nothing of a rename. */
+  isCommonKey(path: string): boolean {
+    return (this.#oldKeys.get(keyAndDepthOf(path))?.length ?? 0) > PATTERN;
   }
+
+  /** Whether other keys have lost and gained the same words, as when each `currency_…` becomes `iso_currency_…`. */
+  followsPattern(previous: string, path: string): boolean {
+    const [was, is] = [nameOf(previous).words, nameOf(path).words];
+    const [lost, gained] = [was.filter((word) => !is.includes(word)), is.filter((word) => !was.includes(word))];
+    const alike = this.vanished.filter((other) => {
+      const { words } = nameOf(other);
+      const kept = words.filter((word) => !lost.includes(word));
+      if (other === previous || kept.length === 0 || kept.length !== words.length - lost.length) return false;
+      // Rare keys that came together are also left out together.
+      const isApart = this.isNewVersion || this.#evidence.firstWith(other) !== this.#evidence.firstWith(previous);
+      return isApart && this.#newNames.has([...kept, ...gained].sort().join());
+    });
+    return alike.length >= PATTERN;
+  }
+}
+
+function keyAndDepthOf(path: string): string {
+  return `${segmentsOf(path).length} ${nameOf(path).signature}`;
 }
 
 /** One source of the rule that is repaired: what is known of it, and where it may be now. */
@@ -102,28 +127,31 @@ export class Source {
   readonly role: Role;
   /** It is a number or a time, of which a payload has many that look alike. */
   readonly isMeasured: boolean;
-  /** Best first. */
-  readonly candidates: readonly Candidate[];
   readonly #facts: Facts;
   readonly #paths: Paths;
+  readonly #allOpen: readonly OpenTarget[];
+  #candidates: readonly Candidate[] | undefined;
 
   constructor(
     facts: Facts,
     paths: Paths,
     { target, path }: Pick<Read, 'target' | 'path'>,
-    open: readonly OpenTarget[],
+    open: readonly OpenTarget[] = [],
   ) {
     const { contract, evidence, records } = facts;
     this.#facts = facts;
     this.#paths = paths;
+    this.#allOpen = open;
     this.target = target;
     this.path = path;
     this.open = open.find((other) => other.target === target);
     this.past = evidence.past(path);
     this.chances = recordsFor(path, evidence.delivered).length;
-    this.isThere =
-      this.open?.state === 'gone' ? records.some((record) => evidence.hasValue(record, path)) : isFilled(records, path);
-    this.hasKey = this.isThere || records.some((record) => record.get(path)?.length === 0);
+    const cells = records.map((record) =>
+      this.open?.state === 'gone' ? evidence.cellOf(record, path) : record.get(path),
+    );
+    this.isThere = cells.some((cell) => cell?.length);
+    this.hasKey = cells.some((cell) => cell !== undefined);
     // An object is also left empty when its last member moves out.
     const isEmpty = (outer: string): boolean =>
       records.some((record) => record.get(outer)?.length === 0) && (outer === path || !paths.is(outer, 'OBJ'));
@@ -134,20 +162,21 @@ export class Source {
       contract,
       () => new Map(allTargets(targetsOf(contract)).map((other) => [other.path, other])),
     ).get(target);
-    const names = [target, path].map(nameOf);
-    const natures = names.map((name) => natureOf(name, [this.past.forms.has('number') ? 'number' : 'string']));
-    const words = [...names, nameOf(`/${escapeKey(wanted?.schema.description ?? '')}`)];
-    const hasUnit = natures.includes('time') || words.some((name) => unitsOf(name).length > 0);
-    this.role = natures.find((nature) => nature === 'id' || nature === 'money') ?? (hasUnit ? 'unit' : 'other');
-    this.isMeasured = this.role !== 'id' && natures[0] !== 'text';
+    const type = this.past.forms.has('number') ? 'number' : 'string';
+    this.role = roleOf([target, path].map(nameOf), type, nameOf(`/${escapeKey(wanted?.schema.description ?? '')}`));
+    this.isMeasured = this.role !== 'id' && natureOf(nameOf(target), [type]) !== 'text';
     this.hasManyTypes = (wanted?.types.length ?? 0) > 1;
     this.isRequired = this.open?.required ?? wanted?.isRequired ?? false;
+  }
 
-    const settled = this.isThere ? [] : open.filter((other) => other !== this.open && other.doubts.length === 0);
-    const weighed = this.#shortlist(new Set(settled.map(({ source }) => source))).map((other) => this.weigh(other));
+  /** Best first. Some may be in other payloads only. */
+  get candidates(): readonly Candidate[] {
+    if (this.#candidates) return this.#candidates;
+    const weighed = this.#shortlist().map((other) => this.weigh(other));
     // A path that has always been the source's twin gives way to a new one that has the values too.
-    const hasHeir = weighed.some((candidate) => !candidate.isOld && agreesMostly(candidate));
-    this.candidates = weighed.filter(({ isOld }) => !(isOld && hasHeir)).sort((a, b) => b.weight - a.weight);
+    const hasHeir = weighed.some(({ isOld, records }) => !isOld && records.agreed > records.trials / 2);
+    this.#candidates = weighed.filter(({ isOld }) => !(isOld && hasHeir)).sort((a, b) => b.weight - a.weight);
+    return this.#candidates;
   }
 
   /** The other path that the names have no doubt of. */
@@ -158,7 +187,7 @@ export class Source {
 
   /** Whether the payload is invalid without it. A required member of a list that may be left out is not needed. */
   get isNeeded(): boolean {
-    return Boolean(this.open?.required && this.open.doubts.length > 0);
+    return Boolean(this.open?.required && this.open.doubts.length > 0 && this.open.state !== 'rivalled');
   }
 
   /** Whether it cannot just have been left out: every record had a value, or had the key that this one lacks. */
@@ -178,100 +207,93 @@ export class Source {
 
   weigh(path: string): Candidate {
     const weighing = this.#facts.evidence.weigh(this.path, path);
+    const relation = this.#relationTo(path, weighing.isOld);
+    const { hashes, novelty, kinds, values } = this.past;
+    const isCode = hashes.size <= CODES.count && novelty < CODES.novelty && kinds.of('zero') < values / 2;
+    const weight = weightOf(weighing, NAMES[this.isMeasured && !isCode ? 'measured' : 'text'][relation], this.chances);
+    // A text may have been split into a list, which the records that had only one part do not show.
+    const isEarly = entersList(this.path, path) && weighing.after.flat().length + weighing.twice.agreed < ENOUGH;
+    return { ...weighing, relation, weight: isEarly ? Math.min(weight, PROOF - 1) : weight };
+  }
+
+  /** What the names say, or more if the key has only moved in or out of an object, or other keys have changed alike. */
+  #relationTo(path: string, isOld: boolean): Relation {
+    const [was, is] = [nameOf(this.path), nameOf(path)];
     const offered = this.open?.candidates.find(({ source }) => source === path);
-    const relation = path === this.path ? 'same' : (offered?.relation ?? 'fits');
-    const name = NAMES[this.isMeasured ? 'measured' : 'text'][relation];
-    return { ...weighing, weight: weightOf(weighing, name), isNamed: relation !== 'fits' };
+    const isYoung = this.chances < ENOUGH / 2;
+    const relation = offered?.relation ?? (isYoung ? 'fits' : relationOf([was], is, 'text', []));
+    if (path === this.path || relation === 'same') return 'same';
+    if (isOld || isYoung) return relation;
+    if (this.#paths.isCommonKey(path)) return 'fits';
+    if (this.#paths.followsPattern(this.path, path)) return 'same';
+    const isNested = was.parents.every((word) => is.words.includes(word)) || is.parents.length === 0;
+    if (was.signature === is.signature && isNested) return 'synonym';
+    const isOpened = was.key.every((word) => is.parents.includes(word));
+    return relation === 'fits' && isOpened ? 'part' : relation;
   }
 
   /** The paths worth weighing: those that the names offer, and the few whose values are most like the source's. */
-  #shortlist(spokenFor: ReadonlySet<string | null>): string[] {
-    const { open, past } = this;
+  #shortlist(): string[] {
+    const { open, isThere } = this;
     const related = open?.candidates.filter(({ relation }) => relation !== 'fits').slice(0, MAX_CANDIDATES) ?? [];
     const offered = [open?.source ?? [], open?.rivals ?? [], related.map(({ source }) => source)].flat();
-    const isPressing = this.isThere || this.isNeeded || this.named !== undefined;
-    const fits = (path: string): boolean => {
-      const marks = this.#marksOf(path);
-      return marks.length > 0
-        ? marks.some(({ kind }) => (kind === 'group') === past.kinds.has('group'))
-        : this.mayCarry(path);
-    };
-    const others = this.isThere || this.hasVanished ? this.#paths.all : this.#paths.unusualFor(this.path);
-    const found = (this.isThere ? this.#paths.newBeside(this.path) : others)
-      .filter((path) => path !== this.path && !spokenFor.has(path) && this.#isPossible(path) && fits(path))
-      .map((path) => ({ path, rank: this.#rank(path) }))
-      .sort((a, b) => b.rank - a.rank)
-      .slice(0, MAX_CANDIDATES);
+    const isPressing = isThere || this.isNeeded || this.named !== undefined;
     const named = offered.filter((path) => this.mayCarry(path) && (isPressing || this.#isPossible(path)));
-    return [...new Set([...named, ...found.map(({ path }) => path)])].filter((path) => path !== this.path);
+    const settled = isThere ? [] : this.#allOpen.filter((other) => other !== open && other.doubts.length === 0);
+    const spokenFor = new Set([this.path, ...settled.map(({ source }) => source)]);
+    const best = (paths: readonly string[], count: number): string[] =>
+      paths
+        .filter((path) => !spokenFor.has(path) && this.#isPossible(path) && this.#fits(path))
+        .map((path) => ({ path, rank: this.#rank(path) }))
+        .sort((a, b) => b.rank - a.rank)
+        .slice(0, count)
+        .map(({ path }) => path);
+    const here = [...named, ...best(isThere ? this.#paths.newBeside(this.path) : this.#paths.all, MAX_CANDIDATES)];
+    const elsewhere = isPressing || here.length === 0 ? [] : best(this.#paths.elsewhere, MAX_CANDIDATES / 2);
+    return [...new Set([...here, ...elsewhere])].filter((path) => path !== this.path);
   }
 
-  /** A path's values in this payload. If it is null here and the source's key is gone, those of the others that wait. */
+  /** A path's values in this payload, or, if it has none here, in the others that wait. */
   #marksOf(path: string): Cell {
     const own = marksAt(this.#facts.records, path);
-    return own.length > 0 || this.hasKey ? own : marksAt(this.#facts.evidence.waiting, path);
+    return own.length > 0 ? own : this.#facts.evidence.waitingAt(path);
   }
 
-  /** A path that has been delivered without the source is another field, unless it now has the source's values. */
+  #fits(path: string): boolean {
+    const marks = this.#marksOf(path);
+    return marks.length > 0
+      ? marks.some(({ kind }) => (kind === 'group') === this.past.kinds.has('group'))
+      : this.mayCarry(path);
+  }
+
+  /** A path that has been delivered without the source is another field, unless it has the source's values. */
   #isPossible(path: string): boolean {
     const { evidence, records } = this.#facts;
     const hasKnownValue = (): boolean => marksAt(records, path).some(({ hash }) => this.past.hashes.has(hash));
-    if (!this.isThere) {
-      const isNew = !evidence.delivered[0]?.has(path);
-      if (this.hasVanished && (isNew || hasKnownValue())) return true;
-      return !evidence.cameWithout(path, this.path) || evidence.areTwins(path, this.path);
-    }
-    const differs = records.some((record) => !areEqual(record.get(path) ?? [], record.get(this.path) ?? []));
-    return differs && hasKnownValue();
+    if (this.isThere)
+      return (
+        hasKnownValue() && records.some((record) => !areEqual(record.get(path) ?? [], record.get(this.path) ?? []))
+      );
+    if (this.hasVanished && (evidence.firstWith(path) > 0 || hasKnownValue())) return true;
+    const cameAlone = evidence.delivered.some((record) => record.get(path)?.length && !record.get(this.path)?.length);
+    return !cameAlone || this.#wasTwin(path);
+  }
+
+  /** Whether the last record that had a value for the source had the same one at this path. */
+  #wasTwin(path: string): boolean {
+    const last = this.#facts.evidence.lastWith(this.path);
+    return last !== undefined && areEqual(last.get(this.path) ?? [], last.get(path) ?? []);
   }
 
   #rank(path: string): number {
     const { evidence } = this.#facts;
-    const shareKnown = (marks: readonly Mark[]): number =>
-      marks.filter(({ hash }) => this.past.hashes.has(hash)).length / Math.max(1, marks.length);
-    const [own, recent] = [this.#marksOf(path), marksAt(evidence.waiting.slice(-2 * ENOUGH), path)];
+    const marks = evidence.waitingAt(path).slice(-ENOUGH);
+    const look = marks.reduce((sum, mark) => sum + (resemblanceOf(this.past, mark) ?? 0), 0) / marks.length || 0;
     const signs = [
-      own.some((mark) => this.past.forms.has(formOf(mark))),
-      !evidence.delivered[0]?.has(path),
-      evidence.wereEqual(this.path, path),
+      evidence.firstWith(path) > 0,
+      nameOf(this.path).key.every((word) => nameOf(path).words.includes(word)),
+      this.#wasTwin(path),
     ];
-    return 2 * (shareKnown(own) + shareKnown(recent)) + signs.filter(Boolean).length;
+    return 3 * (look + (evidence.heirsOf(this.path).get(path) ?? 0)) + signs.filter(Boolean).length;
   }
-}
-
-/** The one measure: what the records show, and, while they do not contradict it, the name, vocabulary and distribution. */
-export function weightOf(weighing: Weighing, name = 0): number {
-  const { twice, again, vocabulary, distribution, conversion, after } = weighing;
-  if (conversion) return 0;
-  const [agreed, trials] = [twice.agreed + again.agreed, twice.trials + again.trials];
-  const isContradicted = trials >= 3 && agreed < 0.8 * trials;
-  if (after.length < ENOUGH || isContradicted) return recordWeight(weighing) + name / 4;
-  const likeness = name + vocabulary.weight + distribution;
-  // Records that agree outweigh a distribution that does not, as that of a series' first few.
-  return recordWeight(weighing) + (agreed >= 3 ? Math.max(likeness, name / 4) : likeness);
-}
-
-/** An old path meant something else before it took the source over, so proof from the same records stands alone. */
-export function recordWeight({ twice, again, isOld }: Weighing): number {
-  return again.weight >= PROOF && isOld ? again.weight : again.weight + twice.weight;
-}
-
-export function agreesMostly({ twice, again }: Weighing): boolean {
-  return twice.agreed + again.agreed > (twice.trials + again.trials) / 2;
-}
-
-/** How much a path's values look like those of an old source, from 0 to 1. It orders the names' candidates. */
-export function resemblance({ evidence, records }: Facts, previous: string, path: string): number | undefined {
-  const past = evidence.past(previous);
-  const [mark] = marksAt(records, path);
-  if (!mark || past.filled === 0) return undefined;
-  if (past.hashes.has(mark.hash) && isTelling(mark)) return 1;
-  if (!past.forms.has(formOf(mark))) return 0;
-  const isNear = [...past.sizes.keys()].some((size) => Math.abs(size - mark.size) <= STEPS_PER_DECADE);
-  return 0.3 + 0.2 * [past.kinds.has(mark.kind), past.details.has(mark.detail), isNear].filter(Boolean).length;
-}
-
-function marksAt(records: readonly Marks[], path: string): Cell {
-  // It runs for every path and source, and nearly always on one record.
-  return records.length === 1 ? (records[0]?.get(path) ?? []) : records.flatMap((record) => record.get(path) ?? []);
 }

@@ -12,8 +12,8 @@ const BELL = [0.16, 0.147, 0.116, 0.078, 0.044, 0.022, 0.009, 0.003];
 /** The chance of a size that nothing speaks for. */
 const ANY_SIZE = 0.005;
 const ANY_DETAIL = 0.1;
-/** The latest few sizes get this share of what is expected, so that a series may grow. */
-const LATEST = { count: 4, share: 0.3 };
+/** A short past has gaps between its sizes, so one bell curve over all of them counts as so many more values. */
+const SMOOTH = { values: 20, variance: 6 };
 
 /** Counts by key, which can be taken back. */
 export class Tally<Key> extends Map<Key, number> {
@@ -45,9 +45,9 @@ export class Column {
   readonly sizes = new Tally<number>();
   readonly details = new Tally<number>();
   #sized = 0;
+  #sum = 0;
+  #squares = 0;
   #singletons = 0;
-  #added = 0;
-  readonly #latest: number[] = [];
 
   constructor(cells: Iterable<Cell> = []) {
     for (const cell of cells) this.add(cell);
@@ -66,9 +66,10 @@ export class Column {
       this.forms.add(formOf(mark), step);
       if (mark.kind === 'zero') continue;
       this.#sized += step;
+      this.#sum += step * mark.size;
+      this.#squares += step * mark.size ** 2;
       this.sizes.add(mark.size, step);
       this.details.add(mark.detail, step);
-      if (step > 0) this.#latest[this.#added++ % LATEST.count] = mark.size;
     }
   }
 
@@ -81,19 +82,20 @@ export class Column {
     return this.hashes.of(hash) / Math.max(1, this.values);
   }
 
-  /** The share of the other records that have this very cell. */
-  commonness([mark, ...more]: Cell): number {
-    const count = mark ? this.hashes.of(mark.hash) : this.records - this.filled;
-    return more.length > 0 ? 0 : Math.max(0, count - 1) / Math.max(1, this.records, this.values);
-  }
-
   chanceOfSize(size: number): number {
-    const latest = this.#latest.reduce((sum, seen) => sum + (BELL[Math.abs(seen - size)] ?? 0), 0) / LATEST.count;
-    return (1 - LATEST.share) * this.chanceNear(this.sizes, size) + LATEST.share * latest;
+    const count = this.#sized;
+    const mean = this.#sum / count || 0;
+    const variance = Math.max(SMOOTH.variance, this.#squares / count - mean ** 2 || 0);
+    const bell = Math.exp(-((size - mean) ** 2) / 2 / variance) / Math.sqrt(2 * Math.PI * variance);
+    const share = Math.min(count, SMOOTH.values) / (count + SMOOTH.values);
+    return (1 - share) * this.chanceNear(this.sizes, size) + share * bell;
   }
 
   chanceOfDetail(detail: number): number {
-    return (this.details.of(detail) + ANY_DETAIL) / (this.#sized + 1);
+    // One number in ten ends in a zero, and so a place further to the left.
+    const { details } = this;
+    const count = Math.max(details.of(detail), details.of(detail - 1) / 10, details.of(detail - 2) / 100);
+    return (count + ANY_DETAIL) / (this.#sized + 1);
   }
 
   chanceNear(tally: Tally<number>, size: number): number {
@@ -102,15 +104,6 @@ export class Column {
       near += tally.of(size + step) * (BELL[Math.abs(step)] ?? 0);
     }
     return (near + ANY_SIZE) / (this.#sized + 1);
-  }
-
-  /** The chance of this very value: as one that it knows, or as a new one with this look. */
-  chanceOf(mark: Mark): number {
-    const kind = (this.kinds.of(mark.kind) + ANY_DETAIL) / (this.values + 1);
-    const look = mark.kind === 'zero' ? kind : kind * this.chanceOfSize(mark.size) * this.chanceOfDetail(mark.detail);
-    // Counts and measures meet each other's values by chance, so only their look counts.
-    if (isNumber(mark) && !isTelling(mark)) return look;
-    return (1 - this.novelty) * this.shareOf(mark) + this.novelty * look * (isTelling(mark) ? 0.01 : 1);
   }
 }
 

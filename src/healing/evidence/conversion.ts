@@ -1,11 +1,15 @@
 // Where the same records have other values than before, finds the one conversion that explains them.
+import type { Scalar } from '../../json/json.js';
+import { Tally } from './column.js';
 import { isDate, isNumber, KINDS, type Mark, type Pair, STEPS_PER_DECADE, shiftOf, slackOf } from './marks.js';
+import { remember } from './records.js';
 
 /** What would turn the new values into the old ones. Only a person activates it. */
 export type Conversion =
   | { readonly kind: 'scale'; readonly scale: number }
   | { readonly kind: 'time'; readonly was: string; readonly is: string }
-  | { readonly kind: 'codes'; readonly codes: number };
+  /** No code is kept, so `table` has only those that were found in payloads which the caller gave. */
+  | { readonly kind: 'codes'; readonly codes: number; readonly table?: Readonly<Record<string, Scalar>> };
 
 interface Change {
   readonly old: Mark;
@@ -67,12 +71,19 @@ function rounded(factor: number): number {
 
 /** New codes in the place of old ones. The old ones in another order come from records that were taken for each other. */
 function tableOfCodes(changed: readonly Change[], least: number): Conversion | undefined {
-  const table = new Map(changed.map(({ old, mark }) => [mark.hash, old.hash]));
+  const table = codesOf(changed.map(({ old, mark }) => [[old], [mark]]));
   const olds = new Set(table.values());
   const news = [...table.keys()].filter((code) => !olds.has(code));
   const isTable = olds.size > 1 && table.size <= changed.length / 3 && news.length >= table.size / 2;
   const fits = changed.filter(({ old, mark }) => table.get(mark.hash) === old.hash);
   return isTable && fits.length > least ? { kind: 'codes', codes: table.size } : undefined;
+}
+
+/** For the hash of each new value, that of the old one which most of its records had. */
+export function codesOf(pairs: readonly Pair[]): Map<number, number> {
+  const olds = new Map<number, Tally<number>>();
+  for (const [[old], [mark]] of pairs) if (old && mark) remember(olds, mark.hash, () => new Tally()).add(old.hash);
+  return new Map([...olds].map(([code, tally]) => [code, tally.commonest as number]));
 }
 
 function timeOf(mark: Mark): string {

@@ -65,7 +65,8 @@ export class History {
   /** Adds an entry in the place of an earlier one for its payload, and gives those that had to go. */
   add(entry: Entry): Entry[] {
     const earlier = this.of(entry.payload);
-    const dropped = earlier ? [this.remove(earlier)] : [];
+    const dropped = earlier ? [earlier] : [];
+    if (earlier) this.#count(earlier, -1);
     this.#entries.set(entry.payload, entry);
     this.#count(entry, 1);
     const side = sideOf(entry);

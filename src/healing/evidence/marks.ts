@@ -177,6 +177,19 @@ export function recordsFor(path: string, records: readonly Marks[]): Marks[] {
   return records.filter((record) => record.has(holder));
 }
 
+export function isFilled(records: readonly Marks[], path: string): boolean {
+  return records.some((record) => record.get(path)?.length);
+}
+
+export function cellsAt(records: readonly Marks[], path: string): Cell[] {
+  return records.map((record) => record.get(path)).filter((cell) => cell !== undefined);
+}
+
+export function marksAt(records: readonly Marks[], path: string): Cell {
+  // It runs for every path and source, and mostly on one record.
+  return records.length === 1 ? (records[0]?.get(path) ?? []) : cellsAt(records, path).flat();
+}
+
 /** A path, and those on the way to it. */
 export function pathsTo(path: string): string[] {
   return segmentsOf(path).map((_, index, segments) => `/${segments.slice(0, index + 1).join('/')}`);
@@ -186,6 +199,19 @@ export function pathsTo(path: string): string[] {
 export function shiftOf(old: Mark | undefined, mark: Mark | undefined): number | undefined {
   if (old?.level === undefined || mark?.level === undefined || old.kind !== mark.kind) return undefined;
   return (mark.level - old.level) / LEVELS_PER_STEP;
+}
+
+/** The mark that a number would have times a power of ten. Its hash equals none. */
+export function scaled({ kind, size, detail, core, level }: Mark, power: number, last = detail + power): Mark {
+  const steps = power * STEPS_PER_DECADE;
+  return {
+    hash: Number.NaN,
+    kind,
+    size: size + steps,
+    detail: last,
+    core,
+    level: level && level + steps * LEVELS_PER_STEP,
+  };
 }
 
 /** How far rounding may have moved a number, on the same scale: little for 14.68, and much for 3. */

@@ -1,146 +1,120 @@
-import { Tally } from './column.js';
-import { areEqual, type Cell, type Marks } from './marks.js';
+// Finds the earlier deliveries of a record by its values, under whatever names they come.
+import type { Entry } from './history.js';
+import { type Cell, isNumber, type Marks } from './marks.js';
+
+export interface Delivery {
+  readonly entry: Entry;
+  readonly record: Marks;
+}
 
 interface Match {
-  readonly record: Marks;
-  /** The rarity of the values that the two records share. */
+  /** A number, so that a record which has gone is not kept in memory by those that matched it. */
+  readonly delivery: number;
+  /** The rarity of the values that the two records share, and of all that they could have shared. */
   readonly shared: number;
-  /** Those of them that a key has. */
-  readonly keys: readonly number[];
+  readonly possible: number;
+  /** How many records the index held at the time, and the number that the next one was to get. */
+  readonly among: number;
+  readonly before: number;
 }
 
 /** A value that more records have does not help to find one. */
 const MAX_HOLDERS = 100;
-const MAX_MATCHES = 8;
-const MAX_TRIED = 60;
-/** Two records are one if they share this much of what tells either from others. With a key, more may have changed. */
-const SHARED = { withKey: 0.3, without: 0.9 };
-/** A path is a key if it has this many different values for each record. */
-const KEY = 0.3;
+const MAX_MATCHES = 6;
+/** Two records are one if they share this much of what tells either from the others. */
+const SHARED = 0.5;
+/** Numbers change more often than texts do, so one that is not shared counts for this little. */
+const CHANGED_NUMBER = 0.25;
 /** A second record that comes this near to the best one could be the right one too. */
 const NEAR = 2;
 
-/** Finds the earlier delivery of a record by its values, under whatever names they come. */
-export class RecordFinder {
-  #delivered = new Set<Marks>();
-  readonly #holders = new Map<number, Set<Marks>>();
-  /** Each path's first values. */
-  readonly #byPath = new Map<string, Tally<number>>();
-  readonly #values = new WeakMap<Marks, Set<number>>();
-  readonly #falseRates = new Map<string, number>();
-  #rarities = new WeakMap<Marks, number>();
-  #matches = new WeakMap<Marks, Match[]>();
+export class RecordIndex {
+  readonly #deliveries = new Map<number, Delivery>();
+  readonly #holders = new Map<number, number[]>();
+  readonly #matches = new WeakMap<Marks, Match[]>();
+  #added = 0;
 
-  /** Takes in the records that are new, and forgets those that have gone. */
-  update(delivered: readonly Marks[]): void {
-    const now = new Set(delivered);
-    const gone = [...this.#delivered].filter((record) => !now.has(record));
-    const added = delivered.filter((record) => !this.#delivered.has(record));
-    if (gone.length + added.length === 0) return;
-    for (const record of gone) this.#count(record, -1);
-    for (const record of added) this.#count(record, 1);
-    this.#delivered = now;
-    this.#falseRates.clear();
-    this.#rarities = new WeakMap();
-    this.#matches = new WeakMap();
+  add(entry: Entry): void {
+    // A record is matched with those before it, and so never with its own file's.
+    for (const record of entry.records) this.#matchesOf(record);
+    for (const record of entry.records) {
+      const id = this.#added++;
+      this.#deliveries.set(id, { entry, record });
+      for (const hash of valuesOf(record).keys()) {
+        if (!this.#holders.get(hash)?.push(id)) this.#holders.set(hash, [id]);
+      }
+    }
   }
 
-  /** What `path` held when the record was delivered before. `cell` is to be compared with that, so it has no say. */
-  earlierCell(record: Marks, cell: Cell, path: string): Cell | undefined {
-    const [best, ...others] = this.#matchesOf(record)
-      .map((match) => ({ ...match, shared: match.shared - this.#rarityIn(match.record, cell) }))
-      .sort((a, b) => b.shared - a.shared);
-    if (!best) return undefined;
-    const old = best.record.get(path) ?? [];
-    const possible = Math.min(this.#rarityBeside(record, cell), this.#rarityBeside(best.record, old));
-    const hasKey = best.keys.some((key) => !cell.some(({ hash }) => hash === key));
-    if (
-      best.shared <
-      Math.max((hasKey ? SHARED.withKey : SHARED.without) * possible, Math.log(this.#delivered.size / 2), 0.1)
-    )
-      return undefined;
-    const near = others.filter(({ shared }) => shared > best.shared - NEAR);
-    return near.every((match) => areEqual(match.record.get(path) ?? [], old)) ? old : undefined;
+  forget({ id: entryId }: Entry): void {
+    for (const [id, { entry, record }] of this.#deliveries) {
+      if (entry.id !== entryId) continue;
+      this.#deliveries.delete(id);
+      for (const hash of valuesOf(record).keys()) {
+        const holders = this.#holders.get(hash) ?? [];
+        holders.splice(holders.indexOf(id), 1);
+        if (holders.length === 0) this.#holders.delete(hash);
+      }
+    }
   }
 
-  /** How often a new record would be taken for an earlier one that differs at this path, as the delivered ones would. */
-  falseRate(path: string): number {
-    return remember(this.#falseRates, path, () => {
-      const tried = [...this.#delivered].filter((record) => record.has(path)).slice(-MAX_TRIED);
-      const wrong = tried.filter((record) => {
-        const cell = record.get(path) ?? [];
-        return !areEqual(this.earlierCell(record, cell, path) ?? cell, cell);
-      });
-      return (wrong.length + 1) / (tried.length + 2);
+  /** The deliveries that may be this record's, the likeliest first. `cell` is to be compared with them, so it has no say. */
+  earlier(record: Marks, cell: Cell): Delivery[] {
+    const found = this.#matchesOf(record).flatMap(({ delivery: id, shared, possible, among, before }) => {
+      for (const mark of new Map(cell.map((one) => [one.hash, one])).values()) {
+        const holders = this.#holders.get(mark.hash)?.filter((holder) => holder < before) ?? [];
+        const [rarity, isShared] = [rarityOf(holders, among), holders.includes(id)];
+        possible -= isShared || !isNumber(mark) ? rarity : CHANGED_NUMBER * rarity;
+        if (isShared) shared -= rarity;
+      }
+      const delivery = this.#deliveries.get(id);
+      return delivery && shared >= Math.max(SHARED * possible, Math.log(among / 2), 0.1) ? { delivery, shared } : [];
     });
+    found.sort((a, b) => b.shared - a.shared);
+    return found.flatMap(({ delivery, shared }) => (shared > (found[0]?.shared ?? 0) - NEAR ? delivery : []));
   }
 
   #matchesOf(record: Marks): Match[] {
     return remember(this.#matches, record, () => {
-      const sums = new Map<Marks, number>();
-      for (const hash of this.#valuesOf(record)) {
+      const among = this.#deliveries.size;
+      const sums = new Map<number, { shared: number; possible: number }>();
+      let least = 0;
+      for (const [hash, isNumeric] of valuesOf(record)) {
         const holders = this.#holders.get(hash) ?? [];
-        const rarity = this.#rarity(hash);
-        if (rarity > 0) for (const holder of holders) sums.set(holder, (sums.get(holder) ?? 0) + rarity);
+        const rarity = rarityOf(holders, among);
+        const unshared = isNumeric ? CHANGED_NUMBER * rarity : rarity;
+        least += unshared;
+        for (const id of rarity > 0 ? holders : []) {
+          const sum = remember(sums, id, () => ({ shared: 0, possible: 0 }));
+          sum.shared += rarity;
+          sum.possible += rarity - unshared;
+        }
       }
-      sums.delete(record);
-      const best = [...sums].sort((a, b) => b[1] - a[1]).slice(0, MAX_MATCHES);
-      const values = this.#valuesOf(record);
-      return best.map(([other, shared]) => ({
-        record: other,
-        shared,
-        keys: [...other].flatMap(([path, [mark]]) =>
-          mark && values.has(mark.hash) && this.#isKey(path) ? mark.hash : [],
-        ),
-      }));
+      // Of equals, the latest comes first.
+      const best = [...sums].sort((a, b) => b[1].shared - a[1].shared || b[0] - a[0]).slice(0, MAX_MATCHES);
+      return best.flatMap(([delivery, { shared, possible }]) => {
+        if (shared < Math.log(among / 2)) return [];
+        // A record that has gained fields can share no more than the earlier one had.
+        const earlier = [...valuesOf((this.#deliveries.get(delivery) as Delivery).record).keys()];
+        const most = earlier.reduce((sum, hash) => sum + rarityOf(this.#holders.get(hash) ?? [], among), 0);
+        return { delivery, shared, possible: Math.min(least + possible, most), among, before: this.#added };
+      });
     });
   }
+}
 
-  #isKey(path: string): boolean {
-    return (this.#byPath.get(path)?.size ?? 0) > KEY * this.#delivered.size;
-  }
+/** How unlikely it is that a record has a value by chance, as a logarithm. */
+function rarityOf({ length }: readonly number[], among: number): number {
+  return length > MAX_HOLDERS ? 0 : Math.log((among + 1) / Math.max(1, length));
+}
 
-  #count(record: Marks, step: 1 | -1): void {
-    for (const [path, [mark]] of record) {
-      if (!mark) continue;
-      const hashes = remember(this.#byPath, path, () => new Tally());
-      hashes.add(mark.hash, step);
-      if (hashes.size === 0) this.#byPath.delete(path);
-    }
-    for (const hash of this.#valuesOf(record)) {
-      const holders = remember(this.#holders, hash, () => new Set());
-      if (step > 0) holders.add(record);
-      else if (holders.delete(record) && holders.size === 0) this.#holders.delete(hash);
-    }
+/** The hash of each value, and whether it is a number. */
+function valuesOf(record: Marks): Map<number, boolean> {
+  const values = new Map<number, boolean>();
+  for (const cell of record.values()) {
+    for (const mark of cell) if (mark.kind !== 'group') values.set(mark.hash, isNumber(mark));
   }
-
-  /** How unlikely it is that a record has this value by chance, as a logarithm. */
-  #rarity(hash: number): number {
-    const holders = this.#holders.get(hash)?.size ?? 1;
-    return holders > MAX_HOLDERS ? 0 : Math.log((this.#delivered.size + 1) / holders);
-  }
-
-  #rarityIn(record: Marks, cell: Cell): number {
-    const values = this.#valuesOf(record);
-    const hashes = cell.map(({ hash }) => hash);
-    return (hashes.length > 1 ? [...new Set(hashes)] : hashes).reduce(
-      (sum, hash) => sum + (values.has(hash) ? this.#rarity(hash) : 0),
-      0,
-    );
-  }
-
-  #rarityBeside(record: Marks, cell: Cell): number {
-    const sum = (): number => [...this.#valuesOf(record)].reduce((total, hash) => total + this.#rarity(hash), 0);
-    return remember(this.#rarities, record, sum) - this.#rarityIn(record, cell);
-  }
-
-  #valuesOf(record: Marks): Set<number> {
-    return remember(this.#values, record, () => {
-      const values = new Set<number>();
-      for (const cell of record.values()) for (const { kind, hash } of cell) if (kind !== 'group') values.add(hash);
-      return values;
-    });
-  }
+  return values;
 }
 
 interface Cache<Key, Value> {

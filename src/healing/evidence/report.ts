@@ -3,7 +3,7 @@ import { redactPath } from '../../json/keys.js';
 import { type Bar, Column, plot, powerOfTen } from './column.js';
 import { type Conversion, conversionOf } from './conversion.js';
 import { IMPOSSIBLE_DATE, KINDS, STEPS_PER_DECADE } from './marks.js';
-import { ratioOf } from './returns.js';
+import { ratioOf } from './signs.js';
 import type { Doubt, Watch } from './watch.js';
 import type { Weighing } from './weigh.js';
 

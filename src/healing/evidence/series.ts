@@ -1,8 +1,9 @@
-// What the watch keeps for each reading: its past, and how often that past looked like a change.
-import { Column, Tally } from './column.js';
+// One reading's past, and for each suspicion a running sum of the records' weights that never falls below zero (Page's
+// CUSUM test). One odd value lifts a sum, and the ordinary ones after it lower it.
+import { Forecast } from './forecast.js';
 import type { Entry, Reading } from './history.js';
 import { areEqual, type Cell, type Pair } from './marks.js';
-import { CONFUSED, type Sign, type Suspicion } from './signs.js';
+import { nameOf, type Sign, type Suspicion } from './signs.js';
 
 /** A change of meaning that is suspected, or confirmed. */
 export interface Doubt {
@@ -14,120 +15,140 @@ export interface Doubt {
   readonly since: number;
 }
 
-/** The most that one record can lift or lower a sum. It takes five to stop, and two to outweigh one. */
-export const STEP = { up: 4.5, down: -2.5 };
-/** One large order in the past must not let the first payload in cents pass. */
-const UNIT_LEEWAY = 1.4;
-/** Nothing is suspected of a field with a shorter past. */
-export const MIN_PAST = 8;
-/** A sorted series mostly creeps, and jumps by this many tenths of a power of ten where a group of records ends. */
-export const SORTED = { creeping: 0.75, creep: 1, jump: 3, unit: 8, group: 4 };
-/** A factor is compared with so many before it. */
-const MAX_PAIRS = 3;
-
-/** What an entry's records say of one suspicion. */
-export interface Weight {
-  readonly suspicion: Suspicion;
-  weight: number;
-  /** Some spoke for it by their own earlier delivery. */
-  isOfReturn: boolean;
-}
-
-/** What an ordinary entry adds to a reading's past. It is kept, so that it can be taken back when the entry goes. */
-export interface Lesson {
+/** What one entry showed of one reading. */
+export interface Step {
   readonly entry: Entry;
   readonly cells: readonly Cell[];
   /** The old and the new number or time of each record that came again. */
   readonly pairs: readonly Pair[];
-  /** A suspicion's name for each record that was weighed for it, that spoke for it, and that did so as it came again. */
-  readonly trials: readonly string[];
-  readonly votes: readonly string[];
-  readonly returns: readonly string[];
-}
-
-/** What one entry showed of one reading. */
-export interface Step extends Lesson {
-  readonly weights: ReadonlyMap<string, Weight>;
+  /** By the suspicion's name, and over all of the entry's records. */
+  readonly signs: ReadonlyMap<string, Sign>;
   isHeld?: boolean;
 }
 
-/** The past of one reading, and what is suspected of it. */
+interface Sum {
+  readonly suspicion: Suspicion;
+  readonly weight: number;
+  /** When it last rose from zero, and how many records have had a say since. */
+  readonly since: number;
+  readonly length: number;
+}
+
+/** Payloads wait from odds of 30 to 1. They are stopped from 8,000 to 1, once enough records have had a say. */
+export const WAIT = 3.4;
+const STOP = 9;
+/** A wait costs little and a stop costs a person's time, so what ordinary data also does for a while may last longer. */
+const PATIENCE: Partial<Record<Suspicion['kind'], number>> = { gone: 8, factor: 10, frozen: 14 };
+const USUAL_PATIENCE = 5;
+/** The most that one record can lower a sum, so that it takes two to outweigh a very odd one. */
+export const MOST_DOWN = -4.5;
+/**
+ * Each record lowers a sum a little, so that one which nothing feeds runs out. That goes faster once it should have been
+ * confirmed, and for an estimate, since two fields that look alike drift towards each other by chance.
+ */
+const DECAY = { always: 0.1, estimate: 0.5, lingering: 0.7 };
+/** What is assumed of an estimate before ordinary payloads have tried it. */
+const UNTRIED = { count: 3, sum: -3, squares: 15 };
+/** A factor is compared with so many before it. */
+const MAX_PAIRS = 3;
+
 export class Series {
-  readonly column = new Column();
-  /** For each suspicion, in how many ordinary records it was weighed, and how many of them spoke for it. */
-  readonly #trials = new Tally<string>();
-  readonly #votes = new Tally<string>();
-  readonly #returns = new Tally<string>();
-  readonly learnt = new Map<string, Lesson>();
-  readonly sums = new Map<string, number>();
-  /** When each sum last rose from zero. A change began there, and not with another suspicion that came before it. */
-  readonly starts = new Map<string, number>();
-  /** How often a number has followed the one before it closely, by a jump, or in between. */
-  readonly moves = new Tally<'creep' | 'jump' | 'other'>();
-  /** How often a record came again with the same number, and with another. */
-  readonly #revisions = new Tally<boolean>();
+  readonly forecast = new Forecast();
+  /** The entries that were found ordinary. They are kept, so that they can be taken back. */
+  readonly learnt = new Map<string, Pick<Step, 'entry' | 'cells'>>();
   /** The steps since a sum began to rise. They are not learnt until it falls, or the change would soon look usual. */
   run: Step[] = [];
-  previous: Cell | undefined;
   doubt: Doubt | undefined;
+  /** The latest record's cell. */
+  previous: Cell | undefined;
+  /** How much more often a record came again with another number than with the same, as a running total does. */
+  revisions = 0;
+  /** For each estimate, the sums of the weights that ordinary payloads got, and of their squares. */
+  readonly #ordinary = new Map<string, typeof UNTRIED>();
+  readonly #sums = new Map<string, Sum>();
 
-  learn({ entry, cells, pairs, trials, votes, returns }: Lesson, sign: 1 | -1 = 1): void {
-    for (const cell of cells) this.column.add(cell, sign);
-    for (const pair of pairs) this.#revisions.add(areEqual(...pair), sign);
-    for (const name of trials) this.#trials.add(name, sign);
-    for (const name of votes) this.#votes.add(name, sign);
-    for (const name of returns) this.#returns.add(name, sign);
-    if (sign > 0) this.learnt.set(entry.id, { entry, cells, pairs, trials, votes, returns });
-    else this.learnt.delete(entry.id);
-  }
-
-  endRun(): void {
-    for (const step of this.run.splice(0)) this.learn(step);
-    this.sums.clear();
-    this.doubt = undefined;
-  }
-
-  get isSorted(): boolean {
-    const [creeps, jumps] = [this.moves.of('creep'), this.moves.of('jump')];
-    return jumps > 0 && creeps >= SORTED.creeping * (creeps + jumps + this.moves.of('other'));
-  }
-
-  /** How far from the one before it the first number of a change must lie. Numbers that leap about may land anywhere. */
-  leastJumpFor(suspicion: Suspicion | undefined): number {
-    if (suspicion?.kind === 'swap') return SORTED.creep;
-    const isSteady = this.moves.of('jump') <= this.moves.of('creep') + this.moves.of('other');
-    return suspicion?.kind === 'unit' && isSteady ? SORTED.unit : 0;
+  lengthOf(suspicion: Suspicion): number {
+    return this.#sums.size > 0 ? (this.#sums.get(nameOf(suspicion))?.length ?? 0) : 0;
   }
 
   /** The first records that spoke for the factor that is suspected. */
   get factorPairs(): Pair[] {
-    const start = this.sums.has('factor') ? this.starts.get('factor') : undefined;
-    const steps = this.run.filter(
-      ({ entry, weights }) => entry.at >= (start ?? Infinity) && weights.get('factor')?.isOfReturn,
-    );
+    const { since = Number.POSITIVE_INFINITY } = this.#sums.get('factor') ?? {};
+    const steps = this.run.filter(({ entry, signs }) => entry.at >= since && (signs.get('factor')?.weight ?? 0) > 0);
     return steps.slice(0, MAX_PAIRS).flatMap(({ pairs }) => pairs.slice(0, 1));
   }
 
-  /** How often ordinary records have spoken for a suspicion. */
-  rateOf(name: string): number {
-    return (this.#votes.of(name) + 0.5) / (this.#trials.of(name) + 1);
+  advance(reading: Reading, step: Step): void {
+    this.previous = step.cells.at(-1) ?? this.previous;
+    this.run.push(step);
+    if (this.doubt?.state === 'stopped') return;
+    for (const cell of step.cells) this.forecast.follow(cell);
+    for (const name of new Set([...this.#sums.keys(), ...step.signs.keys()])) {
+      const sum = this.#raised(this.#sums.get(name), step.signs.get(name), step);
+      if (sum) this.#sums.set(name, sum);
+      else this.#sums.delete(name);
+    }
+    // A swap also shows as a new form or unit, and explains them.
+    const rank = ({ suspicion, weight }: Sum): number => (suspicion.kind === 'swap' ? 1.5 * weight : weight);
+    const sums = [...this.#sums.values()].sort((a, b) => rank(b) - rank(a));
+    const stop = sums.find((sum) => sum.weight >= STOP && sum.length >= patienceFor(sum));
+    const { suspicion, since = 0 } = stop ?? sums.find(({ weight }) => weight >= WAIT) ?? {};
+    if (suspicion) this.doubt = { reading, suspicion, state: stop ? 'stopped' : 'waiting', since };
+    else if (sums.every(({ weight }) => weight < (this.doubt ? WAIT / 2 : 1))) this.endRun();
   }
 
-  /** A sign is worth no more than it was rare in this field's past. That makes the test fit any field. */
-  worth({ weight, rarerThan = 1, isOfReturn }: Sign, name: string): number {
-    if (isOfReturn) {
-      const { records } = this.column;
-      // A counter or a running total changes each time that its record comes.
-      const isRunning = name === 'factor' && this.#revisions.of(false) > this.#revisions.of(true) + MIN_PAST;
-      return weight > 0 && (records < MIN_PAST || isRunning || this.#returns.of(name) > CONFUSED * records)
-        ? 0
-        : weight;
+  /** Whether the steps that follow would end the wait, or look as odd as it does and were found ordinary all the same. */
+  isOutweighedBy(steps: Iterable<Step>): boolean {
+    const name = this.doubt?.state === 'waiting' ? nameOf(this.doubt.suspicion) : '';
+    let sum = this.#sums.get(name);
+    for (const step of sum ? steps : []) {
+      const sign = step.signs.get(name);
+      sum = this.#raised(sum, sign, step);
+      if (!sum || sum.weight < 1 || (sign && sign.weight > 1 && this.learnt.has(step.entry.id))) return true;
     }
-    const rate = this.rateOf(name);
-    if (weight > 0 && (rate > rarerThan || this.#trials.of(name) < MIN_PAST - 1)) return 0;
-    return Math.max(
-      -STEP.up,
-      Math.min(weight, STEP.up, Math.max(1, -Math.log(rate) * (rarerThan < 1 ? 1 : UNIT_LEEWAY))),
-    );
+    return false;
   }
+
+  endRun(): void {
+    for (const step of this.run.splice(0)) {
+      this.learn(step);
+      for (const [name, { weight, isEstimate }] of step.cells.length === 1 ? step.signs : []) {
+        const { count, sum, squares } = this.#ordinary.get(name) ?? UNTRIED;
+        if (isEstimate)
+          this.#ordinary.set(name, { count: count + 1, sum: sum + weight, squares: squares + weight ** 2 });
+      }
+      for (const pair of step.pairs)
+        this.revisions = Math.max(-20, Math.min(20, this.revisions + (areEqual(...pair) ? -1 : 1)));
+    }
+    this.#sums.clear();
+    this.doubt = undefined;
+  }
+
+  learn({ entry, cells }: Pick<Step, 'entry' | 'cells'>, step: 1 | -1 = 1): void {
+    for (const cell of cells) this.forecast.learn(cell, step);
+    if (step > 0) this.learnt.set(entry.id, { entry, cells });
+    else this.learnt.delete(entry.id);
+  }
+
+  /** True odds of a change give ordinary records a mean weight of half their variance below zero. An estimate is cut to fit. */
+  #trustIn({ suspicion, isEstimate }: Sign): number {
+    if (!isEstimate) return 1;
+    const { count, sum, squares } = this.#ordinary.get(nameOf(suspicion)) ?? UNTRIED;
+    return Math.max(0, Math.min(1, (-2 * sum) / (squares - sum ** 2 / count)));
+  }
+
+  #raised(sum: Sum | undefined, sign: Sign | undefined, { entry, cells }: Step): Sum | undefined {
+    const suspicion = sign?.suspicion ?? sum?.suspicion;
+    // One value shows that a field is not gone.
+    if (!suspicion || (suspicion.kind === 'gone' && sign && sign.weight < 0)) return undefined;
+    const isLingering = sum && sign && sum.length >= 2 * patienceFor(sum);
+    const decay = DECAY[isLingering ? 'lingering' : sign?.isEstimate ? 'estimate' : 'always'] * cells.length;
+    const weight = (sum?.weight ?? 0) + (sign ? sign.weight * this.#trustIn(sign) : 0) - decay;
+    const length = (sum?.length ?? 0) + (sign ? cells.length : 0);
+    return weight > 0 ? { suspicion, weight, since: sum?.since ?? entry.at, length } : undefined;
+  }
+}
+
+function patienceFor({ suspicion }: Sum): number {
+  return PATIENCE[suspicion.kind] ?? USUAL_PATIENCE;
 }

@@ -1,7 +1,21 @@
 // The ways in which a field can change its meaning under the same shape, and how strongly one record speaks for each.
-import { LRUCache } from 'lru-cache';
 import type { Column } from './column.js';
-import { areEqual, type Cell, formOf, isDate, isNumber, type Mark, STEPS_PER_DECADE } from './marks.js';
+import { digitOf, type Forecast } from './forecast.js';
+import {
+  areEqual,
+  type Cell,
+  formOf,
+  isDate,
+  isNumber,
+  type Mark,
+  type Marks,
+  type Pair,
+  STEPS_PER_DECADE,
+  scaled,
+  shiftOf,
+  slackOf,
+} from './marks.js';
+import type { Role } from './surprise.js';
 
 export type Suspicion =
   | { readonly kind: 'unit'; readonly factor: number }
@@ -12,138 +26,188 @@ export interface Sign {
   readonly suspicion: Suspicion;
   /** The natural logarithm of how much likelier the record is after this change than without it. */
   readonly weight: number;
-  /** It only counts for a field where at most this share of the past showed it. */
-  readonly rarerThan?: number;
-  /** It comes from the record's own earlier delivery. */
-  readonly isOfReturn?: boolean;
+  /** It rests on estimates of how two fields differ, which a short past exaggerates. */
+  readonly isEstimate?: boolean;
 }
 
-/** Another path of the same record. */
-export interface Neighbour {
-  readonly path: string;
-  readonly mark: Mark;
-  readonly column: Column;
+/** A field as the next record finds it. */
+export interface Field {
+  readonly forecast: Forecast;
+  /** A file's rows are a sample, whose order says nothing. */
+  readonly isOrdered: boolean;
+  /** What its names say that it holds. */
+  readonly role: Role;
+  /** For how many records a suspicion has been rising. */
+  readonly lengthOf: (suspicion: Suspicion) => number;
 }
 
+/** Nothing is suspected of a field with a shorter past. */
+export const MIN_PAST = 8;
 /** What "always" leaves room for: one record in forty. */
 export const HARDLY_EVER = 0.025;
+/** A record that rules a change out. */
+export const NEVER = -100;
 
-/** Two paths whose ordinary values look swapped more often than this cannot be told apart. */
-export const CONFUSED = 0.15;
-/** A swap's weight rests on four estimates, and is taken at less than its face value. */
-const TRUST = 0.7;
+/** It takes so many records to show that something hardly ever happens. */
+const HABIT = 19;
+const FEW_CODES = 8;
+const POWERS = [2, 3, 6, -2, -3, -6];
+/** A number in a new unit keeps its digits, as 49.50 does in 4950. This is the chance that it is rounded anew. */
+const ROUNDED = { measure: 0.3, other: 0.01 };
+/** The sizes of a Unix time, in seconds and in milliseconds. Its last digits say nothing. */
+const UNIX_SIZES = [91, 92, 93, 121, 122, 123];
 /** How much more one of two texts may say for a swap than the other does. */
 const TEXT_LEEWAY = 4;
 /** Any count may be below ten for a while, so two such say no more than this. */
 const SMALL_COUNTS = 1.5;
-/** A sorted file's first records differ where the next ones may not. */
-const SHORT_PAST = 20;
-const FEW_CODES = 8;
-const POWERS = [2, 3, 6, -2, -3, -6];
-const CERTAIN = 100;
+/** One side that says less than this settles it. */
+const RULED_OUT = -5;
+/** Equal values come in bursts, so each says little. */
 const REPEAT = 1.5;
-/** The chance that a number in a new unit has as many decimals as before. Milliseconds often have, and cents hardly. */
-const SAME_DECIMALS = { hundred: 0.05, more: 0.2 };
-/** From this many decimals on, a number was cut off somewhere, and its last digit says nothing. */
-const MANY_DECIMALS = 4;
+/** A factor counts from 4%, in tenths of a power of ten. Exchange rates move prices by less than that every day. */
+const LEAST_SHIFT = 0.17;
+/** Of a record that comes again. The second with one factor makes a payload wait, as does the second with a swap. */
+const AGAIN = { factor: 2.2, otherFactor: -2.5, swap: 2.5 };
 
-/** The signs in one cell. `previous` is the cell to which it would be equal if the field were frozen. */
-export function signsOf(
-  cell: Cell,
-  column: Column,
-  previous: Cell | undefined,
-  isMoney: boolean,
-  mayJump = false,
-): Sign[] {
-  const [first] = cell;
-  const signs = [rare('gone', first === undefined)];
-  if (!first) return signs;
-  if (previous && first.kind !== 'date') {
-    const weight = areEqual(cell, previous) ? weighRepeat(first, column) : -CERTAIN;
-    signs.push({ suspicion: { kind: 'frozen' }, weight, rarerThan: column.records < SHORT_PAST ? 0 : 4 * HARDLY_EVER });
-  }
-  if (column.filled === 0) return signs;
+export function nameOf(suspicion: Suspicion): string {
+  if (suspicion.kind === 'unit') return `unit ${suspicion.factor}`;
+  return suspicion.kind === 'swap' ? `swap ${suspicion.other}` : suspicion.kind;
+}
 
+/** The signs in one cell. */
+export function signsOf(cell: Cell, field: Field): Sign[] {
+  const { column } = field.forecast;
   const isRare = (count: number): boolean => count <= HARDLY_EVER * column.values;
+  const rareIn = (tally: ReadonlyMap<unknown, number>): number =>
+    [...tally.values()].filter(isRare).reduce((sum, count) => sum + count, 0);
+  /** Something that hardly ever happened. Each time that it does, the next is less of a surprise (Laplace's rule). */
+  const rare = (kind: 'gone' | 'form' | 'prefix' | 'sign', shows: boolean, count: number, of: number): Sign => {
+    const length = field.lengthOf({ kind });
+    const isHabit = of >= HABIT && count <= HARDLY_EVER * of;
+    const weight = isHabit ? Math.log((of + length + 1) / (count + length + 0.5)) : 0;
+    return { suspicion: { kind }, weight: shows ? weight : NEVER };
+  };
+
+  const [first] = cell;
+  const signs = [rare('gone', first === undefined, column.records - column.filled, column.records)];
+  if (!first || column.filled < MIN_PAST) return signs;
   // A few short codes, such as IBM, do not show that the next one cannot be longer.
   const isLongerCode = first.kind === 'upperWord' && column.kinds.has('threeLetters') && column.hashes.size < FEW_CODES;
   const isNewForm = !isLongerCode && cell.every((mark) => isRare(column.forms.of(formOf(mark))));
-  const isNewPrefix = cell.every(({ detail }) => isRare(column.details.of(detail)));
-  signs.push(rare('form', isNewForm));
-  if (column.kinds.of('prefixed') > column.values / 2) signs.push(rare('prefix', isNewPrefix));
+  signs.push(rare('form', isNewForm, rareIn(column.forms), column.values));
+  if (column.kinds.of('prefixed') > column.values / 2) {
+    const isNewPrefix = cell.every(({ detail }) => isRare(column.details.of(detail)));
+    signs.push(rare('prefix', isNewPrefix, rareIn(column.details), column.values));
+  }
   if (isDate(first)) signs.push({ suspicion: { kind: 'dayAndMonth' }, weight: weighFlip(first, column) });
 
-  const numbers = cell.filter(isNumber);
-  if (numbers.length === 0) return signs;
+  const numbers = cell.filter((mark, at) => isNumber(mark) && cell.findIndex(({ hash }) => hash === mark.hash) === at);
+  if (numbers.length === 0 || column.values - column.kinds.of('zero') < MIN_PAST / 2) return signs;
   // Other numbers, such as a temperature, may run through zero.
   const isNewSign = numbers.every(({ kind }) => isRare(column.kinds.of(kind)));
-  if (isMoney) signs.push(rare('sign', isNewSign));
-  for (const power of POWERS) {
+  if (field.role === 'money') signs.push(rare('sign', isNewSign, column.kinds.of(first.kind), column.values));
+  return [...signs, ...unitSigns(numbers, field)];
+}
+
+/** Whether numbers would be likelier in another unit. A large order moves only the size, and cents the last digit too. */
+function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field): Sign[] {
+  const [latest, ordinary] = isOrdered ? [forecast.latest, forecast.ordinary] : [];
+  const isClock = UNIX_SIZES.includes(forecast.ordinary?.size ?? 0);
+  const rounded = ROUNDED[role === 'unit' ? 'measure' : 'other'];
+  const asSent = numbers.map((mark) => forecast.chanceOf(mark, ordinary, latest));
+  return POWERS.map((power) => {
+    const suspicion = { kind: 'unit', factor: 10 ** power } as const;
+    const hasBegun = lengthOf(suspicion) > 0;
+    const previous = hasBegun && latest ? scaled(latest, -power) : ordinary;
+    const chanceOf = (mark: Mark, last?: number): number =>
+      forecast.chanceOf(scaled(mark, -power, last), ordinary, previous, digitOf(mark));
+    const weights = numbers.map((mark, at) => {
+      const chance = isClock
+        ? chanceOf(mark, forecast.ordinary?.detail)
+        : (1 - rounded) * chanceOf(mark) + rounded * chanceOf(mark, mark.detail);
+      return Math.log(chance / (asSent[at] as number));
+    });
     // The values of one list hang together, so they count for less than as many records.
-    const weight =
-      numbers.reduce((sum, mark) => sum + weighUnit(mark, column, power, mayJump), 0) / Math.sqrt(numbers.length);
-    signs.push({ suspicion: { kind: 'unit', factor: 10 ** power }, weight });
-  }
-  return signs;
+    return { suspicion, weight: weights.reduce((sum, weight) => sum + weight) / Math.sqrt(numbers.length) };
+  });
 }
 
 /** Whether each of two paths has what the other used to have. */
-export function swapSign(mark: Mark, column: Column, other: Neighbour): Sign {
-  const sides = [
-    Math.log(other.column.chanceOf(mark) / column.chanceOf(mark)),
-    Math.log(column.chanceOf(other.mark) / other.column.chanceOf(other.mark)),
-  ] as const;
+export function swapSign(mark: Mark, field: Field, other: { path: string; mark: Mark; forecast: Forecast }): Sign {
+  const suspicion = { kind: 'swap', other: other.path } as const;
+  const hasBegun = field.lengthOf(suspicion) > 0;
+  const side = (value: Mark, at: Forecast, from: Forecast): number => {
+    const chanceIn = (forecast: Forecast, latest?: Mark): number =>
+      field.isOrdered ? forecast.chanceOf(value, forecast.ordinary, latest) : forecast.chanceOf(value);
+    return Math.log(chanceIn(from, hasBegun ? at.latest : undefined) / chanceIn(at, at.latest));
+  };
   // One side proves little: a series that grows passes through the sizes of another, which does not come down to meet it.
-  const isCount = formOf(mark) === 'number' && formOf(other.mark) === 'number';
+  const leeway = formOf(mark) === 'number' && formOf(other.mark) === 'number' ? 0 : TEXT_LEEWAY;
+  const own = side(mark, field.forecast, other.forecast);
+  const far = own < RULED_OUT ? own : side(other.mark, other.forecast, field.forecast);
   const isSmall =
-    isCount && Math.max(mark.size, other.mark.size) < STEPS_PER_DECADE && mark.detail + other.mark.detail === 0;
-  const weight = Math.min(
-    isSmall ? SMALL_COUNTS : CERTAIN,
-    sides[0] + sides[1],
-    2 * Math.min(...sides) + (isCount ? 0 : TEXT_LEEWAY),
-  );
-  return { suspicion: { kind: 'swap', other: other.path }, weight: weight * TRUST, rarerThan: CONFUSED };
+    leeway === 0 && [mark, other.mark].every(({ size, detail }) => size < STEPS_PER_DECADE && detail === 0);
+  return {
+    suspicion,
+    weight: Math.min(isSmall ? SMALL_COUNTS : -NEVER, own + far, 2 * Math.min(own, far) + leeway),
+    isEstimate: true,
+  };
 }
 
-/** Whether a record speaks for a suspicion, or against it. One that says next to nothing of a swap does neither. */
-export function voteOf({ suspicion, weight, isOfReturn }: Sign): boolean | undefined {
-  if (isOfReturn) return undefined;
-  if (suspicion.kind !== 'swap') return weight > (suspicion.kind === 'frozen' ? 0 : 1);
-  return Math.abs(weight) < 0.5 ? undefined : weight > 0;
-}
-
-/** Every lesson lists names, so each is made once. */
-const names = new LRUCache<string | number, string>({
-  max: 10_000,
-  memoMethod: (key) => `${typeof key === 'number' ? 'unit' : 'swap'} ${key}`,
-});
-
-export function nameOf(suspicion: Suspicion): string {
-  if (suspicion.kind === 'unit') return names.memo(suspicion.factor);
-  return suspicion.kind === 'swap' ? names.memo(suspicion.other) : suspicion.kind;
-}
-
-function rare(kind: 'gone' | 'form' | 'prefix' | 'sign', shows: boolean): Sign {
-  return { suspicion: { kind }, weight: shows ? CERTAIN : -CERTAIN, rarerThan: HARDLY_EVER };
-}
-
-/** Equal values come in bursts, so each says little. Zeros say much where there were none, and least where counts dwindle. */
-function weighRepeat({ kind }: Mark, { kinds, sizes, details }: Column): number {
-  if (kind !== 'zero') return REPEAT;
-  const hadOnes = sizes.has(0) && Math.min(...details.keys()) >= 0;
-  return kinds.of('zero') > 1 || hadOnes ? REPEAT / 2 : CERTAIN;
-}
-
-/** A new unit moves the size and the last digit alike: 49.50 becomes 4950. A large order moves only the size. */
-function weighUnit({ size, detail }: Mark, column: Column, power: number, mayJump: boolean): number {
-  const ratio = column.chanceOfSize(size - power * STEPS_PER_DECADE) / column.chanceOfSize(size);
-  const sizes = mayJump ? Math.min(1, ratio) : ratio;
-  const decimals = column.chanceOfDetail(detail - power) / column.chanceOfDetail(detail);
-  const same = detail <= -MANY_DECIMALS ? 0.5 : SAME_DECIMALS[Math.abs(power) === 2 ? 'hundred' : 'more'];
-  return Math.log(sizes * (same + (1 - same) * decimals));
+/** Whether a field that changed from record to record stands still. Zeros say much where there were none, nor ones. */
+export function frozenSign(cell: Cell, previous: Cell, { forecast, lengthOf }: Field): Sign {
+  const suspicion = { kind: 'frozen' } as const;
+  const { kinds, sizes, details, values, hashes } = forecast.column;
+  if (!areEqual(cell, previous)) return { suspicion, weight: NEVER };
+  const commonest = Math.max(forecast.repeats, hashes.of(cell[0]?.hash ?? 0) / values);
+  if (lengthOf(suspicion) === 0 && (values < HABIT || commonest > 4 * HARDLY_EVER)) return { suspicion, weight: 0 };
+  const [mark] = cell as [Mark];
+  // Counts that dwindle reach zero and stay there.
+  const doubts = Number(kinds.of('zero') > 1) + Number(sizes.has(0) && Math.min(...details.keys()) >= 0);
+  if (mark.kind === 'zero' && doubts === 0) return { suspicion, weight: Math.log(2 * values) };
+  const most = mark.kind === 'zero' ? REPEAT * (1 - doubts / 2) : REPEAT;
+  return { suspicion, weight: Math.min(most, -Math.log(forecast.chanceOf(mark, mark))) };
 }
 
 function weighFlip({ size, detail }: Mark, column: Column): number {
-  const flipped = column.chanceOfSize(detail) * column.chanceNear(column.details, size);
-  return Math.log(flipped / (column.chanceOfSize(size) * column.chanceNear(column.details, detail)));
+  const chanceOf = (asSent: number, exchanged: number): number =>
+    column.chanceNear(column.sizes, asSent) * column.chanceNear(column.details, exchanged);
+  return Math.log(chanceOf(detail, size) / chanceOf(size, detail));
+}
+
+// A record that comes again shows what no spread of values can: a factor of 1.19, or two like fields changing places.
+
+/**
+ * Whether a number has been multiplied by the same factor as those before it. It counts by how exactly the factor is
+ * known, and once for each old value, so a counter that goes from 1 to 2 in every record shows nothing.
+ */
+export function factorSign(pair: Pair, before: readonly Pair[]): Sign {
+  const sign = (weight: number): Sign => ({ suspicion: { kind: 'factor' }, weight });
+  if (areEqual(...pair)) return sign(NEVER);
+  const { shift, slack } = ratioOf(pair);
+  if (before.map(ratioOf).some((other) => Math.abs(other.shift - shift) > other.slack + slack))
+    return sign(AGAIN.otherFactor);
+  const isNews = Math.abs(shift) >= Math.max(LEAST_SHIFT, 3 * slack) && !before.some(([old]) => areEqual(old, pair[0]));
+  return sign(isNews ? Math.max(0, Math.min(AGAIN.factor, -Math.log(slack))) : 0);
+}
+
+export function ratioOf([[old], [mark]]: Pair): { shift: number; slack: number } {
+  return { shift: shiftOf(old, mark) ?? 0, slack: mark ? slackOf(mark) : 0 };
+}
+
+/** A sign of a unit or a swap, as the record's own earlier values bear it out or rule it out. */
+export function checked(sign: Sign, source: string, record: Marks, earlier: Marks): Sign {
+  const { suspicion, weight } = sign;
+  const has = (path: string, old: string): boolean => areEqual(record.get(path) ?? [], earlier.get(old) ?? []);
+  const shift = shiftOf(earlier.get(source)?.[0], record.get(source)?.[0]);
+  if (suspicion.kind === 'swap' && has(source, suspicion.other) && has(suspicion.other, source))
+    return { suspicion, weight: AGAIN.swap };
+  if (suspicion.kind !== 'swap' && suspicion.kind !== 'unit') return sign;
+  if (has(source, source)) return { suspicion, weight: NEVER };
+  if (shift === undefined) return sign;
+  const isRefuted =
+    suspicion.kind === 'swap'
+      ? Math.abs(shift) < 1
+      : Math.abs(shift - STEPS_PER_DECADE * Math.log10(suspicion.factor)) >= STEPS_PER_DECADE;
+  return isRefuted ? { suspicion, weight: Math.min(0, weight) } : sign;
 }

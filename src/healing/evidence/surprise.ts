@@ -1,9 +1,16 @@
-// What even one earlier payload has to say against a value. It can only refute.
-import type { Column } from './column.js';
-import { formOf, IMPOSSIBLE_DATE, isDate, isNumber, KINDS, type Kind, type Mark } from './marks.js';
+// What even one earlier payload has to say of a value. It can refute, and put candidates in order.
+import { type Name, natureOf, unitsOf } from '../propose/names.js';
+import { type Column, isTelling } from './column.js';
+import { formOf, IMPOSSIBLE_DATE, isDate, isNumber, KINDS, type Kind, type Mark, STEPS_PER_DECADE } from './marks.js';
 
 /** What a field's names say of it: that it is an id, a sum of money, a number with a unit, or none of these. */
 export type Role = 'id' | 'money' | 'unit' | 'other';
+
+export function roleOf(names: readonly Name[], type: 'number' | 'string', description?: Name): Role {
+  const natures = names.map((name) => natureOf(name, [type]));
+  const hasUnit = natures.includes('time') || [...names, description].some((name) => name && unitsOf(name).length > 0);
+  return natures.find((nature) => nature === 'id' || nature === 'money') ?? (hasUnit ? 'unit' : 'other');
+}
 
 /** Why a source's values cannot be what the old ones were, if most of them cannot. */
 export type Surprise = (past: Column, marks: readonly Mark[], role: Role) => string | undefined;
@@ -47,6 +54,15 @@ export const surpriseInKept: Surprise = (past, marks, role) =>
     const isFraction = mark.size < 0 !== Math.max(...past.sizes.keys()) < 0;
     return otherSize(past, mark, isFraction ? GAPS.kept.money : GAPS.kept[role]);
   });
+
+/** How much a value looks like a column's, from 0 to 1. */
+export function resemblanceOf(past: Column, mark: Mark | undefined): number | undefined {
+  if (!mark || past.filled === 0) return undefined;
+  if (past.hashes.has(mark.hash)) return isTelling(mark) ? 1 : 0.9;
+  if (!past.forms.has(formOf(mark))) return 0;
+  const isNear = [...past.sizes.keys()].some((size) => Math.abs(size - mark.size) <= STEPS_PER_DECADE);
+  return 0.3 + 0.18 * [past.kinds.has(mark.kind), past.details.has(mark.detail), isNear].filter(Boolean).length;
+}
 
 function inMost(past: Column, marks: readonly Mark[], judge: (mark: Mark) => string | undefined): string | undefined {
   const reasons = past.filled === 0 ? [] : marks.flatMap((mark) => judge(mark) ?? []);

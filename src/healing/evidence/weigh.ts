@@ -1,9 +1,9 @@
 // How strongly the stream says that one path holds what another held. Weights are natural logarithms of odds.
+import { WILDCARD } from '../../json/pointer.js';
 import { Column, isTelling } from './column.js';
 import { type Conversion, conversionOf } from './conversion.js';
-import type { Entry } from './history.js';
-import { areEqual, type Cell, type Mark, type Marks, type Pair, recordsFor } from './marks.js';
-import { RecordFinder, remember } from './records.js';
+import { areEqual, type Cell, cellsAt, type Mark, type Marks, type Pair, recordsFor } from './marks.js';
+import type { Evidence } from './timeline.js';
 
 /** How often two paths had the same value. `agreed` of `trials` counts only records in which one of them had any. */
 export interface Agreement {
@@ -20,253 +20,182 @@ export interface Weighing {
   readonly twice: Agreement;
   /** In records that had been delivered before. */
   readonly again: Agreement;
-  /** Of the new values, how many the old path had had. */
+  /** In both together. */
+  readonly records: Agreement;
+  /** Of the values in new records, how many the old path had had. */
   readonly vocabulary: Agreement;
   /** Above zero if the new values are spread as the old ones were, and below if not. */
   readonly distribution: number;
+  /** A record that had a value at the old path has come again, with one at the new path. */
+  readonly isLoss: boolean;
+  /** The old and the new value of each record that had both, or came again. */
+  readonly pairs: readonly Pair[];
   readonly conversion?: Conversion;
   readonly before: readonly Cell[];
   readonly after: readonly Cell[];
 }
 
-export type { Conversion };
+/** Odds of a thousand to one, which a dozen records that agree will give. */
+export const PROOF = 7;
+/** A path must be twenty times as likely as its nearest rival. */
+export const MARGIN = 3;
+/** Below this many records, a vocabulary or a distribution says nothing. */
+export const ENOUGH = 20;
+/** So many records that agree are no chance, and so many are proof. */
+const AGREEING = { few: 3, proof: 12 };
 
-/** How often a path's true successor agrees with it, and how often a lookalike does, such as one part of a sum. The
- * lookalike of a field that most records lack must also happen to be in the same ones. */
-const AGREES = { successor: 0.95, lookalike: 0.55, inSameRecords: 0.5 };
-const RECENT = 20;
-const MAX_COLUMNS = 1000;
-const LEAST_DIFFERENCE = 1;
-/** A value that was only removed says less against a successor than another value does. */
-const EMPTIED = 0.6;
+/**
+ * The share of records in which a path copies the old one, and how often each share is met. A successor differs only
+ * where a record was edited. Another field agrees by chance, or often, as one part of a sum does with the sum.
+ */
+const FIDELITY = {
+  successor: { shares: [0.995, 0.9, 0.8], priors: [0.6, 0.3, 0.1] },
+  other: { shares: [0, 0.3, 0.5, 0.65], priors: [0.88, 0.06, 0.05, 0.01] },
+};
+/** The chance that two fields have the same text, or the same long number. */
+const RARE = 0.01;
+/** Only so many of the latest payloads that had both paths count, so that the start of a rollout is forgotten. */
+const LATEST_TWICE = 100;
 const KNOWN_WORD = 2;
 const MAX_VOCABULARY = 5;
 const MAX_DISTRIBUTION = 4;
 
-/** The records that were delivered, and those that wait for a rule. */
-export class Evidence {
-  readonly delivered: readonly Marks[];
-  readonly waiting: readonly Marks[];
-  readonly #entries: readonly Entry[];
-  /** All records, oldest first. */
-  readonly #records: readonly Marks[];
-  #columns: Map<string, Column>;
-  readonly #weighings = new Map<string, Weighing>();
-  readonly #withValue = new Map<string, Marks[]>();
-  readonly #vanished = new WeakMap<readonly Marks[], string[]>();
-  readonly #finder: RecordFinder;
+/**
+ * The one measure: what the records show and, while they do not contradict it, the name, vocabulary and distribution.
+ * A lookalike has these three too, so they count only as the values come in that could tell it apart.
+ */
+export function weightOf(weighing: Weighing, name: number, chances: number): number {
+  const { records, vocabulary, distribution, conversion, before, after } = weighing;
+  if (conversion) return 0;
+  if (records.weight < 0 && records.agreed < records.trials) return records.weight + name / 4;
+  const filled = (cells: readonly Cell[]): number => cells.filter(({ length }) => length > 0).length;
+  // Of a field that few records have, a third as many values as it ever had are all that is worth waiting for.
+  const shareOf = (count: number, wanted: number): number =>
+    Math.min(1, count / Math.min(wanted, filled(before) / 3) || 0, chances / wanted);
+  // Records that agree outweigh a distribution that does not, as a growing series has. The first few show no more than
+  // a like distribution does: that the two paths are no strangers.
+  const look = Math.max(
+    records.agreed >= AGREEING.few ? 0 : Number.NEGATIVE_INFINITY,
+    vocabulary.weight + distribution,
+  );
+  const likeness = name + look - Math.max(0, Math.min(look, records.weight, MARGIN));
+  const share = shareOf(Math.max(filled(after), records.agreed), 2 * ENOUGH);
+  const proof =
+    shareOf(records.trials, AGREEING.proof) < 1 ? Math.min(records.weight, records.agreed, PROOF - 2) : records.weight;
+  return proof + Math.min(likeness, Math.max(name / 4, share * likeness));
+}
 
-  /** Takes entries, oldest first. Those that no rule reads are the ones that wait. */
-  constructor(entries: readonly Entry[], earlier?: Evidence) {
-    this.#entries = entries.toSorted((a, b) => a.at - b.at);
-    this.#records = this.#entries.flatMap(({ records }) => records);
-    this.delivered = entries.flatMap(({ readings, records }) => (readings ? records : []));
-    this.waiting = entries.flatMap(({ readings, records }) => (readings ? [] : records));
-    // The past changes by a record or two at a time, so what was worked out of it is brought up to date.
-    this.#columns = earlier ? earlier.#columnsFor(this.delivered) : new Map();
-    this.#finder = earlier ? earlier.#finder : new RecordFinder();
-  }
+/** Weighs `source` as the successor of `previous`. The two may be one path, to ask whether it is still itself. */
+export function weigh(evidence: Evidence, previous: string, source: string): Weighing {
+  const { records: all, delivered } = evidence;
+  const [past, chances] = [evidence.past(previous), recordsFor(previous, delivered).length];
+  const isOther = source !== previous;
+  const oldOf = (record: Marks): Cell | undefined => (isOther ? evidence.cellOf(record, previous) : undefined);
+  const hasOld = (record: Marks): boolean => Boolean(oldOf(record)?.length);
+  // Where one value has become a list, the rule would read the first element.
+  const newOf = (record: Marks): Cell =>
+    record.get(source)?.slice(0, entersList(previous, source) ? 1 : undefined) ?? [];
+  const isOld =
+    evidence.knows(source) && delivered.filter((one) => hasOld(one) && one.has(source)).length > 0.9 * past.filled;
+  const first = all.findIndex((record) => record.has(source) && (isOther || evidence.waits(record)));
+  const since = recordsFor(source, first < 0 ? [] : all.slice(first));
 
-  /** What was delivered after the first waiting payload that had a value at a path. */
-  deliveredSince(path: string): Marks[] {
-    const first = this.#entries.findIndex(({ readings, records }) => !readings && isFilled(records, path));
-    return this.#entries.slice(first + 1).flatMap(({ readings, records }) => (readings && first >= 0 ? records : []));
-  }
+  // While a new version is rolled out, each payload has one path or the other, and none has both.
+  const overlap = since.slice(0, since.findLastIndex(hasOld) + 1).slice(-LATEST_TWICE);
+  const hasBoth = overlap.some((record) => hasOld(record) && record.has(source));
+  const both = hasBoth ? overlap.map((record): Pair => [oldOf(record) ?? [], newOf(record)]) : [];
 
-  /** The records before the first one that had a key, whether or not they were delivered. */
-  before(path: string): Marks[] {
-    const first = this.#records.findIndex((record) => record.has(path));
-    return this.#records.slice(0, first < 0 ? undefined : first);
-  }
+  // Where the new path was empty, the payload lost nothing and went out. It still shows how often that is.
+  const later = since.filter((record) =>
+    evidence.waits(record) ? record.has(source) || !hasOld(record) : isOther && !isOld && !oldOf(record),
+  );
+  const olds = later.map((record) => evidence.earlierCell(record, source, previous));
+  const found = later.flatMap((record, at): Pair[] => (olds[at] ? [[olds[at], newOf(record)]] : []));
+  const unseen = later.filter((record, at) => !olds[at] && !hasOld(record));
+  const sure = withoutFalseMatches(found, unseen.length, () => evidence.falseRate(previous));
 
-  /** The records after the first one that passes a test. */
-  since(test: (record: Marks) => boolean): Marks[] {
-    const first = this.#records.findIndex(test);
-    return first < 0 ? [] : this.#records.slice(first + 1);
-  }
-
-  /** Whether a path, since it first had a value beside the source, has mostly had the source's. Only the latest count. */
-  areTwins(path: string, source: string): boolean {
-    const records = remember(this.#withValue, source, () =>
-      this.#records.filter((record) => this.hasValue(record, source)).slice(-RECENT),
-    );
-    const first = records.findIndex((record) => record.get(path)?.length);
-    const since = first < 0 ? [] : records.slice(first);
-    const equal = since.filter((record) => areEqual(record.get(path) ?? [], record.get(source) ?? []));
-    return equal.length > since.length / 2;
-  }
-
-  /** The paths that most delivered records had, and that these records lack. */
-  vanished(records: readonly Marks[]): string[] {
-    const [first = new Map()] = this.delivered;
-    const hasVanished = (path: string): boolean => {
-      if (records.some((record) => record.has(path))) return false;
-      const { records: count, filled, kinds } = this.past(path);
-      return count > this.delivered.length / 2 && filled > 0 && !kinds.has('group');
-    };
-    return remember(this.#vanished, records, () => [...first.keys()].filter(hasVanished));
-  }
-
-  /** Whether these records lack a path that the latest delivered ones all had. */
-  isNewShape(records: readonly Marks[]): boolean {
-    return this.vanished(records).some((path) => this.delivered.slice(-RECENT).every((record) => record.has(path)));
-  }
-
-  /** Whether two paths were equal in the last delivered record that had a value at the first. */
-  wereEqual(path: string, other: string): boolean {
-    const last = this.delivered.findLast((record) => record.get(path)?.length);
-    return last !== undefined && areEqual(last.get(path) ?? [], last.get(other) ?? []);
-  }
-
-  /** A path's delivered values, in the records that had its key. */
-  past(path: string): Column {
-    return remember(this.#columns, path, () => new Column(cellsAt(this.delivered, path)));
-  }
-
-  /** Weighs `source` as the successor of `previous`. The two may be one path, to ask whether it is still itself. */
-  weigh(previous: string, source: string): Weighing {
-    return remember(this.#weighings, JSON.stringify([previous, source]), () => this.#weigh(previous, source));
-  }
-
-  /** Whether a record has a value at a path. Where a text has become an object, it has none. */
-  hasValue(record: Marks, path: string): boolean {
-    const [mark] = record.get(path) ?? [];
-    if (mark?.kind !== 'group') return mark !== undefined;
-    const { values, kinds } = this.past(path);
-    return kinds.of('group') === values;
-  }
-
-  /** Whether any delivered record had a value at the path. */
-  knows(path: string): boolean {
-    return isFilled(this.delivered, path);
-  }
-
-  /** Whether a path has been delivered with a value while another had none. */
-  cameWithout(path: string, other: string): boolean {
-    return this.delivered.some((record) => record.get(path)?.length && !record.get(other)?.length);
-  }
-
-  /** Hands the columns on to the next evidence, with its records in them. */
-  #columnsFor(delivered: readonly Marks[]): Map<string, Column> {
-    const columns = this.#columns.size > MAX_COLUMNS ? new Map<string, Column>() : this.#columns;
-    this.#columns = new Map();
-    const [had, has] = [new Set(this.delivered), new Set(delivered)];
-    const gone = this.delivered.filter((record) => !has.has(record));
-    const added = delivered.filter((record) => !had.has(record));
-    for (const [path, column] of columns) {
-      for (const cell of cellsAt(gone, path)) column.add(cell, -1);
-      for (const cell of cellsAt(added, path)) column.add(cell);
-    }
-    return columns;
-  }
-
-  #weigh(previous: string, source: string): Weighing {
-    const isOther = source !== previous;
-    const hasOld = (record: Marks): boolean => isOther && this.hasValue(record, previous);
-    // Where the new path was null, the payload lost nothing and went out. It still shows how often that is.
-    const passed = this.delivered.filter((record) => isOther && record.has(source) && !record.has(previous));
-    const later = [...passed, ...this.waiting].filter((record) => record.has(source) && !hasOld(record));
-    const twice = [...this.delivered, ...this.waiting.filter(hasOld)].flatMap((record): Pair[] => {
-      const cell = isOther && record.get(source);
-      return cell && (cell.length > 0 || record.has(previous)) ? [[record.get(previous) ?? [], cell]] : [];
-    });
-    // A path that holds the old values in only some of the records that had them is a part of the old field.
-    const since = this.waiting.slice(
-      Math.max(
-        0,
-        this.waiting.findIndex((record) => record.has(source)),
-      ),
-    );
-    const lacking = recordsFor(source, since).filter((record) => isOther && !record.has(source) && !hasOld(record));
-    const again = this.#seenAgain(previous, source, [
-      ...this.waiting.filter((record) => record.has(source)),
-      ...lacking,
-    ]);
-    const [before, after] = [cellsAt(this.delivered, previous), cellsAt(later, source)];
-    const [past, chances] = [this.past(previous), recordsFor(previous, this.delivered).length];
-    const present = new Column(after);
-    const isSparse = past.filled < chances / 2;
-    const sure = agreementOf(again.sure, past, present, isSparse);
-    const beside = agreementOf(twice, past, new Column(twice.map(([, cell]) => cell)), isSparse);
-    const together = this.delivered.filter((record) => hasOld(record) && record.has(source));
-    const isOld = together.length > 0.9 * past.filled && this.knows(source);
-    const hasDiffered = isOld && beside.agreed < beside.trials;
-    // Two series may begin alike. An old path that still has its own values has not taken the source over.
-    const isItself = hasDiffered && sure.agreed > 0 && this.weigh(source, source).again.agreed >= sure.agreed;
-    // Chance may excuse a difference, but only all the records together can prove anything.
-    const most = isItself ? 0 : Math.max(0, agreementOf(again.all, past, present, isSparse).weight);
+  const agreementIn = (...pairs: Pair[][]): Agreement => agreementOf(pairs.flat(), past, chances);
+  // Chance may excuse a difference, but only all the records together can prove anything.
+  const withAgain = (pairs: Pair[]): Agreement => {
+    const { weight, ...counts } = agreementIn(pairs, sure);
     return {
-      source,
-      isOld,
-      // A path that was always there, and differed even once, is another field.
-      twice: hasDiffered ? { ...beside, weight: Math.min(beside.weight, -MAX_VOCABULARY) } : beside,
-      again: { ...sure, weight: Math.min(sure.weight, most) },
-      vocabulary: vocabularyOf(past, after.flat()),
-      distribution: compare(past, present, this.#gapInPresence(previous, source)),
-      conversion: conversionOf([...twice, ...again.all]),
-      before,
-      after,
+      ...counts,
+      weight: Math.min(weight, Math.max(0, agreementIn(pairs).weight, agreementIn(pairs, found).weight)),
     };
+  };
+  const [twice, again] = [agreementIn(both), withAgain([])];
+  let records = both.length > 0 ? withAgain(both) : again;
+  if (isOld && twice.agreed < twice.trials) {
+    // A path that was always there, and differed even once, is another field, unless it has lost its own values since.
+    const hasTakenOver = again.weight >= PROOF && evidence.weigh(source, source).again.agreed < again.agreed;
+    records = hasTakenOver ? again : { ...records, weight: Math.min(records.weight, -PROOF) };
   }
-
-  /** How far the share of records with a value has moved since a path first came, in the units of `compare`. */
-  #gapInPresence(previous: string, source: string): number {
-    const first =
-      source === previous
-        ? this.#records.indexOf(this.waiting[0] as Marks)
-        : this.#records.findIndex((record) => record.has(source));
-    const before = recordsFor(previous, this.#records.slice(0, Math.max(0, first)));
-    const after = recordsFor(source, this.#records.slice(first));
-    const shareIn = (records: Marks[], paths: string[]): number =>
-      records.filter((record) => paths.some((path) => this.hasValue(record, path))).length / records.length;
-    const gap = Math.abs(shareIn(before, [previous]) - shareIn(after, [previous, source]));
-    return gap / Math.sqrt(1 / before.length + 1 / after.length) || 0;
-  }
-
-  /** The old and the new value of each record that came again. `sure` leaves out the differences that chance explains. */
-  #seenAgain(previous: string, source: string, records: readonly Marks[]): { all: Pair[]; sure: Pair[] } {
-    const finder = this.#finder;
-    finder.update(this.delivered);
-    const all = records.flatMap((record): Pair[] => {
-      const cell = record.get(source) ?? [];
-      const old = finder.earlierCell(record, cell, previous);
-      // Any two rare keys are missing from most records, which is no agreement.
-      return old && (old.length > 0 || record.has(source)) ? [[old, cell]] : [];
-    });
-    const differing = all.filter((pair) => !areEqual(...pair));
-    const unfound = records.filter((record) => record.has(source)).length - all.length;
-    const rate = differing.length > 0 && unfound > 0 ? finder.falseRate(previous) : 0;
-    const expected = (unfound * rate) / (1 - rate);
-    const excused = new Set(differing.slice(0, Math.round(expected + 2 * Math.sqrt(expected))));
-    return { all, sure: all.filter((pair) => !excused.has(pair)) };
-  }
+  const after = later.filter((record) => record.has(source) && !hasOld(record)).map(newOf);
+  const presence = gapInPresence(evidence, previous, source, first);
+  return {
+    source,
+    isOld,
+    twice,
+    again,
+    records,
+    vocabulary: vocabularyOf(past, unseen.flatMap(newOf)),
+    distribution: compare(past, new Column(after), presence, Math.min(chances, later.length)),
+    isLoss: sure.some(([old, cell]) => old.length > 0 && cell.length > 0),
+    pairs: [...both, ...found],
+    conversion: conversionOf([...both, ...found]),
+    before: cellsAt(delivered, previous),
+    after,
+  };
 }
 
-export function isFilled(records: readonly Marks[], path: string): boolean {
-  return records.some((record) => record.get(path)?.length);
+export function entersList(previous: string, source: string): boolean {
+  return source.split(WILDCARD).length > previous.split(WILDCARD).length;
 }
 
-function cellsAt(records: readonly Marks[], path: string): Cell[] {
-  return records.map((record) => record.get(path)).filter((cell) => cell !== undefined);
+/** A new record may be taken for a like one, as often as the delivered ones were. That excuses as many differences. */
+function withoutFalseMatches(found: Pair[], unseen: number, rateOf: () => number): Pair[] {
+  const differing = found.filter((pair) => !areEqual(...pair));
+  const rate = differing.length > 0 ? rateOf() : 0;
+  const expected = (Math.max(1, unseen) * rate) / (1 - rate);
+  const excused = new Set(differing.slice(0, Math.round(expected + 2 * Math.sqrt(expected))));
+  return found.filter((pair) => !excused.has(pair));
 }
 
 /** An agreement counts by how unlikely it is by chance: two columns that are mostly zero agree on nothing. */
-function agreementOf(pairs: readonly Pair[], past: Column, present: Column, isSparse: boolean): Agreement {
-  let [agreed, trials, weight] = [0, 0, 0];
-  for (const [old, cell] of pairs) {
-    const isEqual = areEqual(old, cell);
-    const chance = Math.max(past.commonness(old), present.commonness(old));
-    const lookalike = AGREES.lookalike + (1 - AGREES.lookalike) * chance;
-    const coincides = isSparse && old.some(isTelling) ? AGREES.inSameRecords : 1;
-    if (isEqual) weight += Math.max(0, Math.log(AGREES.successor / (lookalike * coincides)));
-    else
-      weight -=
-        Math.max(LEAST_DIFFERENCE, Math.log((1 - lookalike) / (1 - AGREES.successor))) *
-        (cell.length > 0 ? 1 : EMPTIED);
-    if (old.length + cell.length > 0) trials++;
-    if (isEqual && old.length > 0) agreed++;
-  }
-  return { agreed, trials, weight };
+function agreementOf(pairs: readonly Pair[], past: Column, chances: number): Agreement {
+  const present = new Column(pairs.map(([, cell]) => cell));
+  const agreeing = pairs.filter((pair) => areEqual(...pair)).map(([[mark]]) => mark);
+  const luck = agreeing.map((mark) => {
+    const [then, now] = mark
+      ? [past.hashes.of(mark.hash), present.hashes.of(mark.hash)]
+      : [chances - past.filled, present.records - present.filled];
+    const least = mark && isTelling(mark) ? RARE : 1 / (chances + 1);
+    return Math.min(
+      1,
+      Math.max(least, (then - 1) / Math.max(1, chances - 1, past.values - 1), (now - 1) / pairs.length),
+    );
+  });
+  // A few values that were removed say nothing of the others. Many show a path that holds only a part of the old one.
+  const emptied = pairs.filter(([old, cell]) => old.length > 0 && cell.length === 0).length;
+  const agreed = agreeing.filter(Boolean).length;
+  const ofValues = oddsOf(luck, pairs.length - agreeing.length - emptied);
+  const weight = emptied > 0 ? Math.min(ofValues, oddsOf(Array(agreed).fill(RARE), emptied)) : ofValues;
+  return { agreed, trials: pairs.filter(([old, cell]) => old.length + cell.length > 0).length, weight };
+}
+
+/** The odds of a successor, given the chance of each agreement and the number of differences. */
+function oddsOf(luck: readonly number[], differences: number): number {
+  const [successor = 0, other = 0] = Object.values(FIDELITY).map(({ shares, priors }) => {
+    const terms = shares.map(
+      (share, at) =>
+        Math.log(priors[at] as number) +
+        differences * Math.log(1 - share) +
+        luck.reduce((sum, chance) => sum + Math.log(1 - share + share / chance), 0),
+    );
+    const most = Math.max(...terms);
+    return most + Math.log(terms.reduce((sum, term) => sum + Math.exp(term - most), 0));
+  });
+  return successor - other;
 }
 
 /**
@@ -285,11 +214,21 @@ function vocabularyOf(past: Column, marks: readonly Mark[]): Agreement {
   return { agreed: known.length, trials: marks.length, weight };
 }
 
+/** How far the share of records with a value has moved since a path first came, in the units of `compare`. */
+function gapInPresence(evidence: Evidence, previous: string, source: string, first: number): number {
+  const before = recordsFor(previous, evidence.records.slice(0, Math.max(0, first)));
+  const after = recordsFor(source, evidence.records.slice(first));
+  const shareIn = (records: Marks[], paths: string[]): number =>
+    records.filter((record) => paths.some((path) => evidence.cellOf(record, path)?.length)).length / records.length;
+  const gap = Math.abs(shareIn(before, [previous]) - shareIn(after, [previous, source]));
+  return gap / Math.sqrt(1 / before.length + 1 / after.length) || 0;
+}
+
 /**
  * Compares presence, kinds, details and sizes by the largest gap between their shares (Kolmogorov and Smirnov). No gap
  * says more the more records there were to show one.
  */
-function compare(past: Column, present: Column, presence: number): number {
+function compare(past: Column, present: Column, presence: number, records: number): number {
   if (past.filled === 0 || present.filled === 0) return 0;
   const gap = (tally: 'kinds' | 'details' | 'sizes'): number => {
     const [a, b]: ReadonlyMap<string | number, number>[] = [past[tally], present[tally]];
@@ -304,11 +243,6 @@ function compare(past: Column, present: Column, presence: number): number {
   };
   const scale = Math.sqrt(1 / past.filled + 1 / present.filled);
   const excess = Math.max(presence, Math.max(gap('kinds'), gap('details'), gap('sizes')) / scale) - 1.2;
-  const power = Math.min(
-    MAX_DISTRIBUTION,
-    Math.min(past.records, present.records) / 10,
-    past.filled / 3,
-    present.filled / 3,
-  );
+  const power = Math.min(MAX_DISTRIBUTION, records / 10, past.filled / 3, present.filled / 3);
   return power - 10 * Math.max(0, excess);
 }
