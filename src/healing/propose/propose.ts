@@ -215,10 +215,3 @@ function merge(drafts: readonly Draft[]): Draft {
     vetoes: drafts.flatMap(({ vetoes }) => vetoes),
   };
 }
-
-/** @deprecated Use `absorbingRules`. */
-export function findAbsorbers<Rule extends KnownRule>(
-  ...given: Parameters<typeof absorbingRules<Rule>>
-): { rule: Rule; added: string[]; missing: string[]; links: Link[] }[] {
-  return absorbingRules(...given).map((rule) => ({ rule, added: [], missing: [], links: [] }));
-}
