@@ -75,6 +75,7 @@ const ROUTES = {
     POST /api/order/skip`,
   reviewer: `
     POST /api/rules
+    POST /api/rules/:id/correct
     POST /api/rules/:id/transition
     POST /api/changes/:id/accept
     POST /api/sources/:source/learn

@@ -4,7 +4,7 @@ import { add } from './rules/add.js';
 import { copy } from './rules/copy.js';
 import { draft } from './rules/draft.js';
 import { exportRules } from './rules/export.js';
-import { list, move, replay, show } from './rules/remote.js';
+import { correct, list, move, replay, show } from './rules/remote.js';
 import { testSamples } from './rules/samples.js';
 import { DEFAULT_CONFIG } from './shared/api.js';
 import { group, withPaging } from './shared/command.js';
@@ -59,6 +59,10 @@ for (const [name, state, description] of MOVES) {
   withExpectation(subject);
   if (state === 'active') subject.addOption(eventsOption('by default those that it has'));
 }
+
+online('correct', 'activate a waiting rule with the conversions that its evidence suggests', 'correct rule_4f9c01d2')
+  .argument('<id>')
+  .action(correct);
 
 online('replay', 'send the messages again whose output a correction changes', 'replay rule_4f9c01d2 --dry-run')
   .argument('<id>', 'the rule that corrects')

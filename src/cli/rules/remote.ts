@@ -65,6 +65,11 @@ export async function move(
   return options.json ? printJson(changed) : printChange(changed, options);
 }
 
+export async function correct(id: string, options: Options): Promise<void> {
+  const changed = await connect(options).post<RuleChangeView>(`${rulePath(id)}/correct`, {});
+  return options.json ? printJson(changed) : printChange(changed, options);
+}
+
 export async function replay(id: string, options: Options & { dryRun?: boolean }): Promise<void> {
   const api = connect(options);
   const path = `${rulePath(id)}/replay`;

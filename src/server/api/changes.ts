@@ -155,7 +155,7 @@ async function readerOf({ engine }: Parts, change: MeaningChange): Promise<{ rul
   for (const rule of items.toReversed()) {
     const versions = [rule.id, ...(await predecessorsOf(engine, rule)).map((earlier) => earlier.rule)];
     const isReader = exactness(rule, change.event ?? NO_TYPE) >= 0 && versions.some((id) => rules.includes(id));
-    if (isReader && readsOf(rule.fields).some(({ path }) => path === change.source)) {
+    if (isReader && readsOf(rule.fields, rule.shape).some(({ path }) => path === change.source)) {
       return { rule, suggestion: suggestFor(change, rule.fields) };
     }
   }

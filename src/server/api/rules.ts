@@ -22,6 +22,7 @@ import { Refusal } from '../http/refusal.js';
 import { onlyRoutedType } from '../rule-files.js';
 import type { Services } from '../services.js';
 import { time, word } from './query.js';
+import { correctRule, findingsOf } from './rules-evidence.js';
 import { previewRule } from './rules-preview.js';
 import { offerReplay, replayChanged } from './rules-replay.js';
 import {
@@ -151,6 +152,22 @@ export function ruleRoutes(api: App, services: Services): void {
   );
 
   api.post(
+    '/rules/:id/correct',
+    {
+      config: REVIEW,
+      schema: {
+        summary: 'Give a waiting rule the conversions that its evidence suggests, and activate it',
+        params,
+        response: answers(ruleChangeSchema),
+      },
+    },
+    async ({ params, actor }) => {
+      const rule = await findRule(engine, params.id);
+      return { data: await changeRule(services, () => correctRule(services, rule, actor)) };
+    },
+  );
+
+  api.post(
     '/rules',
     {
       config: REVIEW,
@@ -256,10 +273,11 @@ async function list(
   };
 }
 
-async function detail({ engine, store }: Pick<Services, 'engine' | 'store'>, stored: Rule): Promise<RuleDetailView> {
+async function detail(services: Pick<Services, 'engine' | 'gateway' | 'store'>, stored: Rule): Promise<RuleDetailView> {
+  const { engine, store } = services;
   const rule = (await backlog(store)).view(stored);
   const base = rule.basedOn === null ? undefined : await engine.getRule(rule.basedOn);
-  const findings = await engine.findings(rule.id);
+  const findings = await findingsOf(services, stored);
   // A link's reasons have the counts of the time when it was made, and the findings have them as of now.
   const countless = (sentence: string): string => sentence.replace(/\d+/g, '');
   const found = new Set(findings.flatMap(({ sentences }) => sentences.map(countless)));
