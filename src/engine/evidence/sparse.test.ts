@@ -1,27 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { copying, repeat } from '../../../test/support/copying.js';
 import { startEngine } from '../../../test/support/engine.js';
-
-const repeat = (count, make) => Array.from({ length: count }, (_, n) => make(n));
-
-/** An engine whose rule copies the keys of a sample. `deliver` offers what was held once more, as the gateway does. */
-async function copying(sample) {
-  const keys = Object.keys(sample);
-  const properties = Object.fromEntries(keys.map((key) => [key, { type: typeof sample[key] }]));
-  const { send, write } = await startEngine({
-    contract: { id: 'records.v1', schema: { type: 'object', required: ['id'], properties } },
-  });
-  await write(
-    sample,
-    keys.map((key) => ({ to: `/${key}`, from: `/${key}` })),
-  );
-  async function deliver(payloads) {
-    const results = [];
-    for (const payload of payloads) results.push(await send(payload));
-    for (const [n, { status }] of results.entries()) if (status !== 'translated') results[n] = await send(payloads[n]);
-    return results.flatMap(({ status, output }) => (status === 'translated' ? output : []));
-  }
-  return { send, deliver };
-}
 
 describe('ordinary traffic is never held:', () => {
   test.each([

@@ -34,6 +34,8 @@ export const NAMES = {
   measured: { same: 5, sole: 3, synonym: 3, part: 1, fits: 0 },
 };
 const MAX_CANDIDATES = 4;
+/** The least share of records that must agree. Two sums often do in most, as a total with and without tax does. */
+const UNCHANGED = { values: 0.8, sums: 0.95 };
 /** So many other keys make a pattern. */
 const PATTERN = 2;
 /** So few numbers that come again and again are codes, which another measure does not have by chance. */
@@ -213,7 +215,9 @@ export class Source {
     const weight = weightOf(weighing, NAMES[this.isMeasured && !isCode ? 'measured' : 'text'][relation], this.chances);
     // A text may have been split into a list, which the records that had only one part do not show.
     const isEarly = entersList(this.path, path) && weighing.after.flat().length + weighing.twice.agreed < ENOUGH;
-    return { ...weighing, relation, weight: isEarly ? Math.min(weight, PROOF - 1) : weight };
+    const { agreed, trials } = weighing.records;
+    const least = this.role !== 'money' ? UNCHANGED.values : trials < 2 * ENOUGH ? 1 : UNCHANGED.sums;
+    return { ...weighing, relation, weight: isEarly || agreed < least * trials ? Math.min(weight, PROOF - 1) : weight };
   }
 
   /** What the names say, or more if the key has only moved in or out of an object, or other keys have changed alike. */

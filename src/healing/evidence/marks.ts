@@ -98,7 +98,7 @@ const PATTERNS: readonly (readonly [Kind, RegExp])[] = [
   ['lowerWord', /^[a-z][a-z_.-]+$/],
   ['code', /^(?=.*\d)\S+$/],
 ];
-const CHARACTER_SORTS = [/^\p{Lu}/u, /\p{Ll}/u, /\d/, /\s/, /[^\p{L}\d\s]/u];
+const CHARACTER_SORTS = [/[^\p{Script=Latin}\P{L}]/u, /^\p{Lu}/u, /\p{Ll}/u, /\d/, /\s/, /[^\p{L}\d\s]/u];
 
 const origins = new LRUCache<string, number>({ max: 100, memoMethod: (key) => keyedHash(key, 'level') % 1e9 });
 

@@ -51,6 +51,7 @@ export const NEVER = -100;
 /** It takes so many records to show that something hardly ever happens. */
 const HABIT = 19;
 const FEW_CODES = 8;
+const FEW_PREFIXES = 3;
 const POWERS = [2, 3, 6, -2, -3, -6];
 /** A number in a new unit keeps its digits, as 49.50 does in 4950. This is the chance that it is rounded anew. */
 const ROUNDED = { measure: 0.3, other: 0.01 };
@@ -95,7 +96,8 @@ export function signsOf(cell: Cell, field: Field): Sign[] {
   const isLongerCode = first.kind === 'upperWord' && column.kinds.has('threeLetters') && column.hashes.size < FEW_CODES;
   const isNewForm = !isLongerCode && cell.every((mark) => isRare(column.forms.of(formOf(mark))));
   signs.push(rare('form', isNewForm, rareIn(column.forms), column.values));
-  if (column.kinds.of('prefixed') > column.values / 2) {
+  // Words such as Gold_1 and Silver_2 only look like ids.
+  if (column.kinds.of('prefixed') > column.values / 2 && column.details.size <= FEW_PREFIXES) {
     const isNewPrefix = cell.every(({ detail }) => isRare(column.details.of(detail)));
     signs.push(rare('prefix', isNewPrefix, rareIn(column.details), column.values));
   }
@@ -103,9 +105,10 @@ export function signsOf(cell: Cell, field: Field): Sign[] {
 
   const numbers = cell.filter((mark, at) => isNumber(mark) && cell.findIndex(({ hash }) => hash === mark.hash) === at);
   if (numbers.length === 0 || column.values - column.kinds.of('zero') < MIN_PAST / 2) return signs;
-  // Other numbers, such as a temperature, may run through zero.
+  // Other numbers, such as a temperature or a rate of growth, may run through zero.
   const isNewSign = numbers.every(({ kind }) => isRare(column.kinds.of(kind)));
-  if (field.role === 'money') signs.push(rare('sign', isNewSign, column.kinds.of(first.kind), column.values));
+  if (field.role === 'money' && Math.max(...column.sizes.keys()) > 0)
+    signs.push(rare('sign', isNewSign, column.kinds.of(first.kind), column.values));
   return [...signs, ...unitSigns(numbers, field)];
 }
 

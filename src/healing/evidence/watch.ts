@@ -159,7 +159,9 @@ export class Watch {
 
     const role = roleOf([target, source].map(pathName), 'number');
     const isOrdered = records.length === 1;
-    const seen = new Set<number | undefined>();
+    const seen = new Set(
+      series.run.filter((step) => step.entry.id !== entry.id).map((step) => step.cells[0]?.[0]?.hash),
+    );
     // A file's rows are compared with the middle one of their shifts.
     const middle = pairs.toSorted((a, b) => ratioOf(a).shift - ratioOf(b).shift)[pairs.length >> 1];
     const others = middle && pairs.length > 1 ? [middle] : series.factorPairs;
@@ -181,15 +183,14 @@ export class Watch {
         found.push(factorSign([old, cell], others));
       for (const other of mark && forecast.column.filled >= MIN_PAST ? this.#neighbours(record, reading, entry) : [])
         if (other.mark.hash !== mark?.hash) found.push(swapSign(mark as Mark, field, other));
-      // The lines of one order often have one price, which is one odd value and not many.
+      // One odd price that comes again and again, as in the lines of an order, is one odd value and not many.
       const isRepeat = seen.size === seen.add(mark?.hash).size;
       for (const sign of found) {
-        if (isRepeat && (sign.suspicion.kind === 'unit' || sign.suspicion.kind === 'swap')) continue;
         const { suspicion, weight, isEstimate } = earlier ? checked(sign, source, record, earlier) : sign;
         const name = nameOf(suspicion);
-        const sum =
-          (signs.get(name)?.weight ?? 0) +
-          Math.max(MOST_DOWN, Math.min(MOST_UP[isOrdered ? 'payload' : 'row'], weight));
+        const isSaid = isRepeat && (suspicion.kind === 'unit' || isEstimate);
+        const most = isSaid ? 0 : MOST_UP[isOrdered ? 'payload' : 'row'];
+        const sum = (signs.get(name)?.weight ?? 0) + Math.max(MOST_DOWN, Math.min(most, weight));
         signs.set(name, { suspicion, weight: sum, isEstimate });
       }
     }
@@ -241,10 +242,14 @@ export class Watch {
   /** After a stop, what spoke for the change is the whole past. */
   #accept(key: string, since: number): void {
     const series = this.#seriesOf(key);
+    // An ordinary payload may have come in the very millisecond in which the change began.
+    const held = new Set(series.run.map(({ entry }) => entry));
     series.endRun();
     if (since === 0) return;
     const anew = new Series();
-    for (const lesson of [...series.learnt.values()].filter(({ entry }) => entry.at >= since)) {
+    for (const lesson of [...series.learnt.values()].filter(
+      ({ entry }) => entry.at > since || (entry.at === since && held.has(entry)),
+    )) {
       for (const cell of lesson.cells) anew.forecast.follow(cell);
       anew.learn(lesson);
     }
