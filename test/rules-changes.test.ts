@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { convert, suggestFor } from '../src/engine/rules/conversions.js';
 import { startGateway } from './support/gateway.js';
 import { payment, sendPayments, switchToCents } from './support/payments.js';
+import { PAYMENTS, payments, renamed } from './support/stream.js';
 
 const amounts = (gateway) =>
   new Map(gateway.receiver.accepted.map((request) => [request.json().id, request.json().amount]));
@@ -81,6 +82,26 @@ test('a held rule shows its evidence, with the conversion that the same records 
   ]);
 });
 
+test('new codes are offered as a table, which one command applies', async () => {
+  const gateway = await startGateway({ contracts: [PAYMENTS] });
+  const numbers = { settled: 10, pending: 20, refunded: 30, disputed: 40 };
+  for (const payload of payments(0, 30)) await gateway.send(payload);
+  await gateway.counted('delivered', 30);
+  const [active] = (await gateway.api('/api/rules?state=active')).data.items;
+  expect(await gateway.api(`/api/rules/${active.id}/correct`, {})).toMatchObject({ error: { code: 'no_correction' } });
+  const coded = renamed('status', 'zq', (status) => `S${numbers[status]}`);
+  for (const payload of payments(0, 30, coded)) await gateway.send(payload);
+  await gateway.counted('received', 0);
+
+  const [{ id }] = (await gateway.api('/api/rules?state=shadow,proposed')).data.items;
+  expect((await gateway.cli('rules', 'show', id)).stdout).toMatch(/"S10" stands for "settled"[\s\S]*rules correct/);
+  expect(JSON.stringify((await gateway.api('/api/events?limit=1000')).data)).not.toMatch(/S10|settled/);
+  await gateway.cli('rules', 'correct', id);
+  await gateway.receiver.got(60);
+  const delivered = gateway.receiver.accepted.slice(30).map((request) => request.json());
+  expect(delivered.sort((a, b) => a.id.localeCompare(b.id))).toEqual(payments(0, 30));
+});
+
 test('a conversion builds on what the field does already', () => {
   const time = (from) => ({ time: { from, to: 'rfc3339' } });
   const scale = (by) => ({ kind: 'scale', scale: by });
@@ -90,6 +111,9 @@ test('a conversion builds on what the field does already', () => {
   expect(convert({ to: '/a' }, { kind: 'time', was: 'an ISO time with a zone', is: 'Unix seconds' }).changes).toEqual(
     time('unix-seconds'),
   );
+
+  const codes = { kind: 'codes', codes: 2, table: { S1: 'paid', S2: 'open' } };
+  expect(convert({ to: '/a', enum: { paid: 'done' } }, codes).changes.enum).toEqual({ S1: 'done', S2: 'open' });
 
   const lines = (net, tax) => [
     {
