@@ -10,7 +10,8 @@ import { percentile, report } from './measure.js';
 
 const ROUNDS = Number(parseArgs({ options: { rounds: { type: 'string', default: '3' } } }).values.rounds);
 const SECONDS = { run: 2.5, latency: 2 };
-const WARM_UP = 3000;
+/** V8 compiles each thread's code in its first thousands of payloads, and shrinks its heap while others take turns. */
+const WARM_UP = { first: 6000, eachRound: 1000 };
 
 /** `cpu` is in microseconds a payload, and `share` is the busiest thread's. Both are of the first node. */
 type Run = Record<'rate' | 'backlog' | 'cpu' | 'share' | 'cpuWithIndex' | 'shareWithIndex', number>;
@@ -40,17 +41,19 @@ const trafficTo = (name: string): Traffic => ({ urls: (contenders[name] ?? []).m
 
 async function run(name: string, count: number): Promise<Run> {
   const [node] = contenders[name] as [Contender];
-  const before = node.threads();
-  const spent = (): [cpu: number, share: number] => {
+  const spentSince = (before: Map<string, number>, payloads: number): [cpu: number, share: number] => {
     const times = Array.from(node.threads(), ([id, time]) => time - (before.get(id) ?? 0));
     const total = times.reduce((sum, time) => sum + time, 0);
-    return [total / count, Math.max(...times) / total];
+    return [total / payloads, Math.max(...times) / total];
   };
+  const atRest = node.threads();
+  await throughput(trafficTo(name), receiver, WARM_UP.eachRound);
+  const warm = node.threads();
   const { rate, backlog } = await throughput(trafficTo(name), receiver, count);
-  const [cpu, share] = spent();
+  const [cpu, share] = spentSince(warm, count);
   // The index is written behind the traffic, and would otherwise take the cores from the next contender.
   await stores[name]?.[0]?.caughtUp();
-  const [cpuWithIndex, shareWithIndex] = spent();
+  const [cpuWithIndex, shareWithIndex] = spentSince(atRest, WARM_UP.eachRound + count);
   return { rate, backlog, cpu, share, cpuWithIndex, shareWithIndex };
 }
 
@@ -59,8 +62,9 @@ const outputs: unknown[] = [];
 for (const name of names) {
   await throughput({ ...trafficTo(name), body: () => INVOICE }, receiver, 1);
   outputs.push(JSON.parse(receiver.lastBody));
-  await throughput(trafficTo(name), receiver, WARM_UP);
-  counts.set(name, Math.round((await run(name, WARM_UP)).rate * SECONDS.run));
+  await throughput(trafficTo(name), receiver, WARM_UP.first);
+  counts.set(name, Math.round((await throughput(trafficTo(name), receiver, WARM_UP.eachRound)).rate * SECONDS.run));
+  await stores[name]?.[0]?.caughtUp();
 }
 const [relayed, ...mapped] = outputs;
 assert.deepEqual(relayed, JSON.parse(INVOICE));
