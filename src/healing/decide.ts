@@ -80,9 +80,10 @@ export function decide(drift: Drift): Decision {
   const moved = sources.filter(({ open, isThere }) => open?.source && !isThere).length;
   const rulings = ruleOnAll({ ...drift, base, paths, sources, moved, activeReads });
   // The names know a map's keys as `~*`, and take their own word for a source to mean that it stays.
+  const olds = new Map(named.links.map(({ target, previous }) => [target, previous]));
   const chosen = new Map(
-    rulings.flatMap(([{ target, path, open }, { chosen }]) =>
-      chosen ? [[target, chosen === path ? (open?.previous ?? path) : chosen]] : [],
+    rulings.flatMap(([{ target, path }, { chosen }]) =>
+      chosen ? [[target, chosen === path ? (olds.get(target) ?? path) : chosen]] : [],
     ),
   );
   const isNews = rulings.some(([{ path, open }, { chosen }]) => chosen && (chosen !== path || open?.doubts.length));
@@ -225,6 +226,11 @@ function provenSuccessor(known: Case, source: Source): Candidate | undefined {
   if (best.weight < PROOF || best.weight - Math.max(0, second?.weight ?? 0) < MARGIN) return undefined;
   const isTwin = !source.isThere && evidence.knows(best.source) && best.again.weight < PROOF;
   if (isTwin && !hasGivenWay(known, source, best)) return undefined;
+
+  // What a rule reads for another target is that field's, unless the two have never differed.
+  const isRead = known.activeReads.some((reads) => [...reads.paths.values()].flat().includes(best.source));
+  if (isRead && !source.isThere && best.records.agreed < best.records.trials && best.again.weight < PROOF)
+    return undefined;
 
   // Two old paths that were twins can both be proven. Without proof, a tie is a guess.
   const lead = best.records.weight >= PROOF ? -MARGIN : MARGIN;

@@ -98,13 +98,22 @@ export interface Read extends FlatField {
   readonly path: string;
 }
 
-/** Everything that a rule reads. A number is taken for an index, unless `shape` shows that it is an object's key. */
-export function readsOf(fields: readonly Field[], shape: Shape = []): Read[] {
-  const isObject = (at: string): boolean =>
-    shape.some(({ path, types }) => path === at && (types.includes('OBJ') || types.includes('MAP')));
+/**
+ * Everything that a rule reads. A number is taken for an index, unless the rule's `shape` shows that it is an object's
+ * key. Where that shows neither an object nor a list, only 0 is an index.
+ */
+export function readsOf(fields: readonly Field[], shape?: Shape): Read[] {
+  const isKey = (parent: string, number: string): boolean => {
+    const types = shape?.find(({ path }) => path === parent)?.types ?? [];
+    return (
+      shape !== undefined &&
+      !types.includes('ARR') &&
+      (number !== '0' || types.includes('OBJ') || types.includes('MAP'))
+    );
+  };
   const pathOf = (source: string): string =>
     segmentsOf(source.normalize('NFC')).reduce(
-      (at, segment) => `${at}/${isIndex(segment) && !isObject(at) ? WILDCARD : segment}`,
+      (at, segment) => `${at}/${isIndex(segment) && !isKey(at, segment) ? WILDCARD : segment}`,
       '',
     );
   return flatten(fields).flatMap(({ source, ...flat }) =>

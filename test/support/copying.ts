@@ -10,7 +10,7 @@ export const repeat = (count, make) => Array.from({ length: count }, (_, n) => m
 export async function copying(sample, paths = Object.fromEntries(Object.keys(sample).map((key) => [key, `/${key}`]))) {
   const sources = Object.entries({ id: '/id', ...paths });
   const properties = Object.fromEntries(
-    sources.map(([key, from]) => [key, { type: typeof resolvePointer(sample, from) }]),
+    sources.map(([key, from]) => [key, { type: typeof (resolvePointer(sample, from) ?? 0) }]),
   );
   const { send, write } = await startEngine({
     contract: { id: 'records.v1', schema: { type: 'object', required: ['id'], properties } },

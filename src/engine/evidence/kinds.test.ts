@@ -88,6 +88,19 @@ describe('nothing is delivered from', () => {
     expect(await deliver(settled)).toEqual([]);
   });
 
+  test("another field's successor, which is mostly equal to a field that is left out", async () => {
+    const texts = (n, ...ends) => ({
+      id: `mode_${n}`,
+      ...Object.fromEntries(ends.map((end) => [`long${end}`, `Text number ${n}`])),
+      ...Object.fromEntries(ends.map((end) => [`short${end}`, n % 12 === 5 ? undefined : `Text number ${n}`])),
+    });
+    const { deliver } = await copying(texts(0, ''));
+    await deliver(repeat(40, (n) => texts(n, '')));
+    await deliver(repeat(60, (n) => texts(40 + n, '', '_zq')));
+    const outputs = await deliver(repeat(60, (n) => texts(100 + n, '_zq')));
+    expect(outputs).toEqual(repeat(60, (n) => texts(100 + n, '')));
+  });
+
   test('a list that a rare text was split into, while only records with one part have come', async () => {
     const parts = (n) => (n % 5 > 0 ? [] : n === 45 ? ['fire', 'cold'] : [`kind ${n}`]);
     const { deliver } = await copying({ id: 'beast_0', weakness: 'kind 0' });
@@ -107,6 +120,12 @@ describe('a key that is a number', () => {
   test('is followed to its new name', async () => {
     const { deliver, before } = await afterHistory();
     expect(await deliver(repeat(30, (n) => rates(n, 'latest')))).toEqual(before);
+  });
+
+  test('is not lost when it moves to another map, though the sample lacked its own', async () => {
+    const { deliver } = await copying({ id: 'day_0' }, { rate: '/rates/2024' });
+    await deliver(repeat(30, (n) => rates(n, n % 3 === 0 && 2024)));
+    expect(await deliver([{ ...rates(0), archive: { 24: 100.25 } }])).toEqual([]);
   });
 
   test('is missed when it was always there', async () => {

@@ -13,8 +13,8 @@ export interface Absence extends Facts {
   readonly isNewVersion: boolean;
 }
 
-/** The odds of a rename before anything is seen, and what each sign adds to them. */
-const ODDS = { prior: -6, besideIt: 2.5, newVersion: 3, hadValue: 4, saysNone: -2, cameBack: -5 };
+/** The odds of a rename before anything is seen, raised since a loss is worse than a wait, and what each sign adds. */
+const ODDS = { prior: -5, besideIt: 2.5, newVersion: 3, hadValue: 4, saysNone: -2, cameBack: -5 };
 /** What one value can say by its look, and the most that values can say against a rename, which may change them too. */
 const VALUES = { alike: 1.5, unlike: -3.5, most: -5 };
 const SELDOM = 0.1;

@@ -49,7 +49,7 @@ export class Paths {
   readonly vanished: readonly string[];
   /** One of them had a value in each of the latest. */
   readonly isNewVersion: boolean;
-  /** The new paths of other payloads that wait. */
+  /** The paths of other payloads that wait, but for those that were there from the start. */
   readonly elsewhere: readonly string[];
   readonly #evidence: Evidence;
   readonly #types: ReadonlyMap<string, readonly Marker[]>;
@@ -66,9 +66,11 @@ export class Paths {
     this.all = [...own];
     this.vanished = [...old].filter((path) => !records.some((record) => evidence.cellOf(record, path)));
     this.isNewVersion = this.vanished.some((path) => latest.every((record) => record.get(path)?.length));
-    this.elsewhere = [...evidence.pathsIn('waiting')].filter((path) => !own.has(path) && !old.has(path));
+    this.elsewhere = [...evidence.pathsIn('waiting')].filter((path) => !own.has(path) && evidence.firstWith(path) > 0);
     const news = this.all.filter((path) => !evidence.knows(path));
-    this.#newNames = new Set([...news, ...this.elsewhere].map((path) => nameOf(path).words.toSorted().join()));
+    this.#newNames = new Set(
+      [...news, ...this.elsewhere.filter((path) => !old.has(path))].map((path) => nameOf(path).words.toSorted().join()),
+    );
     // Where other keys have vanished, any path may have a new meaning.
     for (const path of this.isNewVersion ? this.all : news)
       remember(this.#newIn, splitPointer(path).parent, () => []).push(path);

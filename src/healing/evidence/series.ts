@@ -35,7 +35,7 @@ interface Sum {
 }
 
 /** Payloads wait from odds of 30 to 1. They are stopped from 8,000 to 1, once enough records have had a say. */
-export const WAIT = 3.4;
+const WAIT = 3.4;
 const STOP = 9;
 /** A wait costs little and a stop costs a person's time, so what ordinary data also does for a while may last longer. */
 const PATIENCE: Partial<Record<Suspicion['kind'], number>> = { gone: 8, factor: 10, frozen: 14 };

@@ -1,11 +1,12 @@
 // Notices a change of meaning: it finds the signs in each entry, and hands them to each reading's series.
+import { WILDCARD } from '../../json/pointer.js';
 import { nameOf as pathName } from '../propose/names.js';
 import type { Column } from './column.js';
 import { Forecast } from './forecast.js';
 import type { Entry, Reading } from './history.js';
 import { areEqual, type Cell, isDate, type Mark, type Marks, type Pair, recordsFor, shiftOf } from './marks.js';
 import { RecordIndex, remember } from './records.js';
-import { type Doubt, MOST_DOWN, Series, type Step, WAIT } from './series.js';
+import { type Doubt, MOST_DOWN, Series, type Step } from './series.js';
 import {
   checked,
   type Field,
@@ -40,6 +41,8 @@ export interface Report {
 
 /** The most that a payload can lift a sum, and one row of a file. */
 const MOST_UP = { payload: 12, row: 4.5 };
+/** At these odds against a change, a payload goes out although others are held for it. */
+const PLAINLY_NOT = -4;
 const MAX_NEIGHBOURS = 24;
 const MAX_PATHS = 2000;
 
@@ -222,7 +225,15 @@ export class Watch {
     const neighbours: Neighbour[] = [];
     for (const path of new Set([...readings.map((reading) => reading.source), ...siblings])) {
       const [mark, forecast] = [record.get(path)?.[0], this.#paths.get(path)];
-      if (path === source || !mark || mark.kind === 'group' || !forecast || forecast.column.filled < MIN_PAST) continue;
+      if (
+        path === source ||
+        path === parent + WILDCARD ||
+        !mark ||
+        mark.kind === 'group' ||
+        !forecast ||
+        forecast.column.filled < MIN_PAST
+      )
+        continue;
       if (neighbours.push({ path, mark, forecast }) === MAX_NEIGHBOURS) break;
     }
     return neighbours;
@@ -247,9 +258,8 @@ export class Watch {
     series.endRun();
     if (since === 0) return;
     const anew = new Series();
-    for (const lesson of [...series.learnt.values()].filter(
-      ({ entry }) => entry.at > since || (entry.at === since && held.has(entry)),
-    )) {
+    for (const lesson of series.learnt.values()) {
+      if (lesson.entry.at < since || (lesson.entry.at === since && !held.has(lesson.entry))) continue;
       for (const cell of lesson.cells) anew.forecast.follow(cell);
       anew.learn(lesson);
     }
@@ -266,7 +276,7 @@ export class Watch {
 /** Whether a payload is as before, or has nothing that the change could have touched, as a zero has no unit. */
 function isPlainlyOrdinary({ entry, signs, cells }: Step, { reading, suspicion, state }: Doubt): boolean {
   const { weight } = signs.get(nameOf(suspicion)) ?? {};
-  if (weight !== undefined) return weight <= -WAIT && (signs.get('factor')?.weight ?? 0) <= 0;
+  if (weight !== undefined) return weight <= PLAINLY_NOT && (signs.get('factor')?.weight ?? 0) <= 0;
   if (suspicion.kind !== 'swap')
     return cells.flat().every(({ kind }) => kind === 'zero' && suspicion.kind !== 'frozen');
   if (state === 'waiting' && cells.flat().length === 0) return true;
