@@ -93,7 +93,10 @@ function overviewOf(survey: Survey, matches: readonly Match[]): Overview {
   );
   const isRead = (local: string): boolean =>
     read.has(local) || (local !== '' && isRead(local.slice(0, local.lastIndexOf('/'))));
-  const unread = [...sources.values()].filter(({ hasNewValue, local }) => hasNewValue && !isRead(local));
+  const refused = new Set(matches.flatMap(({ slot, chosen }) => (chosen || before ? [] : slot.own)));
+  const unread = [...sources.values()].filter(
+    (source) => source.hasNewValue && !isRead(source.local) && (!survey.named.has(source) || refused.has(source.local)),
+  );
   const moved = matches.flatMap(({ slot, chosen }) =>
     chosen && chosen.source.local !== slot.own ? { slot, ...chosen } : [],
   );
@@ -176,9 +179,11 @@ function findSuspect(overview: Overview, { slot, candidates }: Match): Source | 
   const added = new Set([...unread].filter((source) => source.isNew && !isOtherOldKey(overview, slot, source)));
   const named = candidates.find(({ source, likeness }) => likeness >= SUSPECT_LIKENESS && added.has(source));
   if (named) return named.source;
-  return [...added].find(({ path, local, types, name, holder }) => {
+  return [...added].find((source) => {
+    const { path, local, types, name, holder } = source;
     // The own path holds what the target cannot take. Only `false` means that there is none.
     if (!previous && local === slot.own) return sampleAt(options, path)[0] !== false;
+    if (overview.named.has(source)) return false;
     if (!previous) return isForeign && (isNative(types, target.types) || (types.includes('STR') && !target.members));
     // A flag often becomes a word, when it needs a third value, and a number is often put in quotes.
     const isQuoted = previous.types.includes('NUM') && /^-?[\d.]+$/.test(String(sampleAt(options, path, 1)));

@@ -110,7 +110,7 @@ export function match(survey: Survey): Match[] {
 
 // Which sources are compared
 
-function poolsIn({ slots, sources, added, topic, before, record }: Survey): (slot: Slot) => Source[] {
+function poolsIn({ slots, sources, named, added, topic, before, record }: Survey): (slot: Slot) => Source[] {
   // A source at a slot's own path is no other's. A first one counts so only if few values lie in unknown objects, since
   // it may otherwise be the envelope's.
   const holders = new Set(slots.map(({ holder }) => holder));
@@ -122,7 +122,7 @@ function poolsIn({ slots, sources, added, topic, before, record }: Survey): (slo
     return state === 'unmapped' && isBare && !isList && !!own?.hasNewValue && canTake(slot, own);
   };
   const taken = new Set(slots.filter(hasOwn).map(({ own }) => own));
-  const free = [...sources.values()].filter(({ local }) => !taken.has(local));
+  const free = [...sources.values()].filter((source) => !taken.has(source.local) && !named.has(source));
   const news = free.filter(({ hasNewValue }) => hasNewValue).slice(0, MAX.compared);
 
   // In a large record, new sources that say the same thing leave no need to compare the others.
@@ -154,7 +154,10 @@ function poolsIn({ slots, sources, added, topic, before, record }: Survey): (slo
     const isEligible = (it: Source): boolean => !isQuiet || it.hasNewValue || it.holder === slot.holder;
     const eligible = isQuiet ? free.filter(isEligible) : free;
     const pool = eligible.length > MAX.alwaysCompared ? narrow(slot).filter(isEligible) : eligible;
-    return pool.filter((it) => canTake(slot, it) && holdsChoices(it.path));
+    const own = [slot.own, target.pointer]
+      .flatMap((local) => (taken.has(local) && local !== slot.own ? [] : (sources.get(local) ?? [])))
+      .filter((it) => named.has(it));
+    return [...new Set([...own, ...pool])].filter((it) => canTake(slot, it) && holdsChoices(it.path));
   };
 }
 
@@ -164,7 +167,9 @@ function findSuccessor(survey: Survey, slot: Slot, home: string | undefined): Fi
   const isThere = state === 'kept' || state === 'retyped';
   if (!isThere || slot.choice !== undefined || !previous?.types.length) return undefined;
   const inner = home?.startsWith(`${holder}/`) ? (survey.added.get(home) ?? []) : [];
-  const others = [...inner, ...newcomersIn(survey, holder)].filter((source) => canTake(slot, source));
+  const others = [...inner, ...newcomersIn(survey, holder)].filter(
+    (source) => !survey.named.has(source) && canTake(slot, source),
+  );
   const isMoreExact = (word: string): boolean =>
     VARIANTS.has(word) || (nature === 'id' && WRAPPERS.has(word) && word !== 'event');
   return compareNames(survey, slot, others).find(({ source, likeness }) => {

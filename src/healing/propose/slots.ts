@@ -39,6 +39,8 @@ export interface Survey extends Job {
   readonly slots: readonly Slot[];
   /** By their paths within the record. */
   readonly sources: ReadonlyMap<string, Source>;
+  /** The sources that the contract itself names, if nearly all are. Each is then its own target's, and no other's. */
+  readonly named: ReadonlySet<Source>;
   /** The sources with a new value, by the object that has them. */
   readonly added: ReadonlyMap<string, readonly Source[]>;
   /** The sources of the rule's own shape that this one lacks, by the words of their keys. */
@@ -118,6 +120,7 @@ export function surveyOf(job: Job): Survey {
   const unmapped = targets.filter(({ pointer }) => !isWritten(pointer)).map((target) => slotOf(target));
   return {
     ...job,
+    named: namedIn([...sources.values()], targets),
     slots: [...mapped, ...unmapped].sort((a, b) => (a.target.pointer < b.target.pointer ? -1 : 1)),
     sources,
     added: groupBy(sources.values(), ({ hasNewValue, holder }) => hasNewValue && holder),
@@ -234,4 +237,17 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
     if (key !== false && !groups.get(key)?.push(item)) groups.set(key, [item]);
   }
   return groups;
+}
+
+function namedIn(sources: readonly Source[], targets: readonly Target[]): Set<Source> {
+  const lineageOf = (path: string): string[] =>
+    path === '' ? [''] : [path, ...lineageOf(path.slice(0, path.lastIndexOf('/')))];
+  const isContainer = ({ types }: Target): boolean =>
+    types.length === 0 || types.includes('object') || types.includes('array');
+  const containers = new Set(targets.filter(isContainer).map(({ pointer }) => pointer.normalize('NFC')));
+  const onTheWay = new Set(targets.flatMap(({ pointer }) => lineageOf(pointer.normalize('NFC'))));
+  const named = sources.filter(
+    ({ local }) => onTheWay.has(local) || lineageOf(local).some((each) => containers.has(each)),
+  );
+  return new Set(named.length >= 0.9 * sources.length ? named : []);
 }
