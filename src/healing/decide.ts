@@ -113,8 +113,8 @@ function missing(path: string): string {
 function ruleOnAll(known: Case): [Source, Ruling][] {
   const first = known.sources.map((source) => (source.isThere ? ruleOnPresent : ruleOnMoved)(known, source));
   // A path that is one source's successor is no longer a candidate for the others.
-  const taken = known.sources.map(({ named, path, isThere }, at) =>
-    first[at]?.doubt ? undefined : (first[at]?.chosen ?? named ?? (isThere ? path : undefined)),
+  const taken = known.sources.map(({ named, path, hasKey }, at) =>
+    first[at]?.doubt ? undefined : (first[at]?.chosen ?? named ?? (hasKey ? path : undefined)),
   );
   return known.sources.map((source, at) => [source, first[at] ?? ruleOnMissing(known, source, taken)]);
 }
@@ -224,13 +224,14 @@ function provenSuccessor(known: Case, source: Source): Candidate | undefined {
   const [best, second] = source.candidates;
   if (!best || !source.mayCarry(best.source)) return undefined;
   if (best.weight < PROOF || best.weight - Math.max(0, second?.weight ?? 0) < MARGIN) return undefined;
-  const isTwin = !source.isThere && evidence.knows(best.source) && best.again.weight < PROOF;
-  if (isTwin && !hasGivenWay(known, source, best)) return undefined;
-
-  // What a rule reads for another target is that field's, unless the two have never differed.
-  const isRead = known.activeReads.some((reads) => [...reads.paths.values()].flat().includes(best.source));
-  if (isRead && !source.isThere && best.records.agreed < best.records.trials && best.again.weight < PROOF)
-    return undefined;
+  // The same records prove more of a path that has come before only if it once had other values.
+  const hasTakenOver = best.again.weight >= PROOF && !(best.isOld && best.twice.agreed === best.twice.trials);
+  if (!source.isThere && evidence.knows(best.source) && !hasTakenOver) {
+    if (!hasGivenWay(known, source, best)) return undefined;
+    // What a rule reads for another target is that field's, unless the source was always there and always equal to it.
+    const isRead = known.activeReads.some((reads) => [...reads.paths.values()].flat().includes(best.source));
+    if (isRead && (best.records.agreed < best.records.trials || !source.hasVanished)) return undefined;
+  }
 
   // Two old paths that were twins can both be proven. Without proof, a tie is a guess.
   const lead = best.records.weight >= PROOF ? -MARGIN : MARGIN;

@@ -101,6 +101,27 @@ describe('nothing is delivered from', () => {
     expect(outputs).toEqual(repeat(60, (n) => texts(100 + n, '')));
   });
 
+  test('an old twin, when the same records come again and the last ones never had the source', async () => {
+    const mode = (n, key) => ({
+      id: `mode_${n}`,
+      [key]: 100 + n,
+      name: `Name ${n}`,
+      ...(n < 40 && { title: `Name ${n}` }),
+    });
+    const { deliver } = await copying(mode(0, 'rank'));
+    await deliver(repeat(40, (n) => mode(n, 'rank')));
+    const outputs = await deliver(repeat(60, (n) => mode(n, 'zq')));
+    expect(outputs.filter(({ title }) => title)).toHaveLength(40);
+  });
+
+  test('new records whose sum was renamed as a tax appeared beside it', async () => {
+    const total = (n) => 20.25 + ((n * 37) % 181);
+    const { deliver } = await copying({ id: 'order_0', total: 1 });
+    await deliver(repeat(50, (n) => ({ id: `order_${n}`, total: total(n) })));
+    const split = (n) => ({ id: `order_${50 + n}`, total_amount: total(50 + n) - 1, tax_amount: 1 });
+    expect(await deliver(repeat(50, split))).toEqual([]);
+  });
+
   test('a list that a rare text was split into, while only records with one part have come', async () => {
     const parts = (n) => (n % 5 > 0 ? [] : n === 45 ? ['fire', 'cold'] : [`kind ${n}`]);
     const { deliver } = await copying({ id: 'beast_0', weakness: 'kind 0' });

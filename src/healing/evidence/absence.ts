@@ -25,10 +25,13 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const { open, path } = source;
   const { source: other, isOld, relation, twice, records, vocabulary, distribution } = candidate;
   if (!isOld && twice.agreed > twice.trials / 2 && twice.weight > MARGIN) return true;
+  const isBeside = splitPointer(path).parent === splitPointer(other).parent || other.startsWith(`${path}/`);
   // A payload that lacks the likely successor has lost nothing, even while that is not proven.
   const [best] = source.candidates as [Candidate];
   const isOutdone = best.weight > Math.max(0, candidate.weight + MARGIN) && !source.mayCarry(best.source);
-  if (isOutdone && (relation === 'fits' || best.records.weight > MARGIN)) return false;
+  const isStranger = relation === 'fits' && !isBeside && best.relation !== 'fits';
+  const isRefuted = best.records.weight > MARGIN && records.weight < 0 && relation !== 'same';
+  if (isOutdone && (isStranger || isRefuted)) return false;
 
   const least = Number(isFilled(own, other));
   const has = (record: Marks, at: string): boolean => (evidence.cellOf(record, at)?.length ?? -1) >= least;
@@ -42,7 +45,6 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const wasAlways = before.length >= ENOUGH && before.every((record) => has(record, path));
   if (isBack && (!wasAlways || twice.trials > 0)) return false;
 
-  const isBeside = splitPointer(path).parent === splitPointer(other).parent || other.startsWith(`${path}/`);
   // A short past cannot tell a rename from a rare key, and leaves that to the names. A required value is seldom blank.
   const isSuspected = Boolean(open?.doubts.length && [open.source, ...open.rivals].includes(other));
   if (source.chances < ENOUGH / 2) {
@@ -53,6 +55,9 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const hasMoved =
     records.agreed > 0 && [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
   if (source.isEmptied && !(isBeside || isSuspected || wasAlways || hasMoved)) return false;
+  // With no value on one side, only a name or a place can tie two keys together.
+  const isValueless = source.past.filled === 0 || candidate.after.every(({ length }) => length === 0);
+  if (isValueless && !(isBeside || isSuspected || relation === 'same' || relation === 'synonym')) return false;
   const resemblance = resemblanceOf(source.past, marksAt(own, other)[0]);
   const look = resemblance === undefined ? 0 : VALUES.unlike + (VALUES.alike - VALUES.unlike) * resemblance;
   // A source that seldom comes would keep any new key waiting for long, so there the values have their full say.

@@ -228,6 +228,8 @@ export class Source {
     const offered = this.open?.candidates.find(({ source }) => source === path);
     const isYoung = this.chances < ENOUGH / 2;
     const relation = offered?.relation ?? (isYoung ? 'fits' : relationOf([was], is, 'text', []));
+    // A sum with a new one beside it may have lost a part to that, which its distribution would not show.
+    if (path !== this.path && this.role === 'money' && this.open?.rivals.length && relation !== 'fits') return 'part';
     if (path === this.path || relation === 'same') return 'same';
     if (isOld || isYoung) return relation;
     if (this.#paths.isCommonKey(path)) return 'fits';
