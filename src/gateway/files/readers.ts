@@ -28,16 +28,15 @@ export class Readers {
     const thread = takeIdle() ?? new Thread(LIMITS);
     this.#busy.add(thread);
     const opening = thread.open('reading', undefined);
+    // The thread can end before the first call. That call hears of it, and until then nobody listens.
+    const opened = opening.catch(() => undefined);
     const explain = (error: DriftgateError): never => {
       throw thread.hasEnded ? failureOf(error.cause) : error;
     };
     const reader: Reader = (method, ...args) =>
       opening.then((reading) => reading.run({ method, args }) as never).catch(explain);
     const release = (): void => {
-      opening.then(
-        (reading) => reading.close(),
-        () => {},
-      );
+      void opened.then((reading) => reading?.close());
       this.#busy.delete(thread);
       if (thread.hasEnded || idle || this.#isStopped) void thread.stop();
       else idle = { thread, timer: setTimeout(() => takeIdle()?.stop(), IDLE_MS).unref() };
