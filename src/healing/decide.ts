@@ -7,12 +7,12 @@ import { mayHold } from './evidence/absence.js';
 import { type Candidate, type Facts, Paths, Source } from './evidence/candidates.js';
 import { isTelling } from './evidence/column.js';
 import { conversionOf } from './evidence/history.js';
-import { type Cell, isFilled, type Marks, marksAt, recordsFor } from './evidence/marks.js';
+import { areEqual, type Cell, isFilled, type Marks, marksAt, recordsFor } from './evidence/marks.js';
 import { type Finding, findingOf } from './evidence/report.js';
 import { resemblanceOf, type Surprise, surpriseInKept, surpriseInMoved } from './evidence/surprise.js';
 import { ENOUGH, MARGIN, PROOF } from './evidence/weigh.js';
 import { nameOf } from './propose/names.js';
-import type { KnownRule, Link, Proposal } from './propose/proposal.js';
+import { type KnownRule, type Link, LOOKALIKE, type Proposal } from './propose/proposal.js';
 import { propose } from './propose/propose.js';
 
 /** A payload in a shape that has no rule, and what is known of its sender. */
@@ -255,21 +255,27 @@ function hasGivenWay({ evidence, base }: Case, source: Source, twin: Candidate):
 }
 
 /** Whether a source that the names doubt, for its new type or for a new key beside it, is what it was. */
-function isUnchanged({ evidence }: Case, source: Source, own: Candidate): boolean {
-  const { open, isMeasured } = source;
+function isUnchanged({ evidence, paths }: Case, source: Source, own: Candidate): boolean {
+  const { open, isMeasured, past } = source;
   if (open?.state === 'retyped') return own.weight >= PROOF;
+  // Old payloads also go on while a new version is rolled out, so they clear a new key only if nothing else has changed.
+  const isAsBefore = !paths.isNewVersion && own.after.flat().every(({ detail }) => past.details.has(detail));
   const isHarmless = (path: string): boolean => {
-    const { agreed = 0, trials = 0 } = source.candidate(path)?.twice ?? {};
-    const isTwin = agreed === trials && agreed >= (isMeasured ? HABIT : 1);
-    const since = evidence.records.slice(evidence.records.findIndex((record) => record.get(path)?.length));
-    return isTwin || evidence.knows(path) || since.filter((record) => !evidence.waits(record)).length >= GOES_ON;
+    const both = evidence.records.filter((record) => isFilled([record], path));
+    const isEqualIn = (record: Marks): boolean => areEqual(record.get(path) ?? [], record.get(source.path) ?? []);
+    const isTwin = both.length >= (isMeasured ? HABIT : 1) && both.every(isEqualIn);
+    const since = evidence.records.slice(evidence.records.indexOf(both[0] as Marks));
+    const isRare = isAsBefore && since.filter((record) => !evidence.waits(record)).length >= GOES_ON;
+    return isTwin || isRare || evidence.knows(path);
   };
   const rivals = open?.rivals ?? [];
   if (rivals.length > 0 && rivals.every(isHarmless)) return true;
-  if (own.after.length < ENOUGH) return false;
-  if (!isMeasured) return own.distribution > -MARGIN && own.vocabulary.weight > -MARGIN;
-  const isNoRival = (rival?: Candidate): boolean => !rival || rival.twice.weight >= PROOF || rival.distribution < 0;
-  return own.distribution > 0 && rivals.every((path) => isNoRival(source.candidate(path)));
+  if (own.after.length < ENOUGH || own.records.weight < -MARGIN) return false;
+  // An envelope's id is spread as the record's own is, so a rival that looks the same leaves the question open.
+  const isNoRival = (path: string): boolean =>
+    (source.candidate(path)?.twice.weight ?? PROOF) >= PROOF || (!isMeasured && source.lookOf(path) < LOOKALIKE);
+  const isSpreadAlike = isMeasured ? own.distribution > 0 : Math.min(own.distribution, own.vocabulary.weight) > -MARGIN;
+  return isSpreadAlike && rivals.every(isNoRival);
 }
 
 /** What the past has against a path that the names are sure of. */

@@ -37,7 +37,11 @@ export function isDynamicKey(key: string): boolean {
 
 /** Whether a key must stay out of events, notes, errors and prompts (8.2): it may be data, or a secret. */
 export function isSensitiveKey(key: string): boolean {
-  return key.length > MAX_PLAIN_KEY_LENGTH || HOLDS_DATA.test(key) || isDynamicKey(key) || holdsSecret(key);
+  return key.length > MAX_PLAIN_KEY_LENGTH || looksLikeData(key);
+}
+
+export function looksLikeData(key: string): boolean {
+  return HOLDS_DATA.test(key) || isDynamicKey(key) || holdsSecret(key);
 }
 
 /** A pointer or shape path with each sensitive key replaced by `~redacted`. */

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { countMarks, type Entry, History, LIMITS, type Reading } from '../../healing/evidence/history.js';
 import { isFilled, keyedHash, type Marks } from '../../healing/evidence/marks.js';
 import { remember } from '../../healing/evidence/records.js';
@@ -55,6 +56,8 @@ export class Stream {
   readonly #told = new Map<string, MeaningChange>();
   /** For each entry that waits for a rule, what has been delivered since: the sources that it lacks, and how many. */
   readonly #since = new WeakMap<Entry, { readonly sources: Set<string>; count: number }>();
+  /** The latest entries that had to wait. One that was thinned out before it comes again must not be a surprise twice. */
+  readonly #waited = new LRUCache<string, true>({ max: FEW_WAITING });
   #glances = new WeakMap<Reader, Glance>();
   /** A payload without a rule is asked about several times, and marked once. */
   readonly #unread = new WeakMap<Subject, Entry>();
@@ -109,12 +112,13 @@ export class Stream {
   judge(subject: Subject, reader: Reader): Promise<MeaningChange | undefined> {
     return this.#inTurn(async () => {
       const entry = this.#entryOf(subject, reader);
-      const isNew = this.#history.of(entry.payload)?.id !== entry.id;
+      const isNew = this.#history.of(entry.payload)?.id !== entry.id && !this.#waited.has(entry.id);
       const stop = isNew && this.#isAlert && this.#watch.doubtAbout(entry, 'stopped');
       const isWanted = isNew && !(stop && this.#watch.heldBy(stop) >= MAX_STOPPED_ENTRIES);
       const endsWait = isWanted && this.#record(entry);
       await this.#publish(endsWait);
       const doubt = this.#watch.doubtAbout(entry);
+      if (doubt?.state === 'waiting') this.#waited.set(entry.id, true);
       return doubt && this.#told.get(doubt.reading.key);
     });
   }

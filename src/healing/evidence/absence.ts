@@ -1,9 +1,11 @@
 // An optional source is missing, and the payload has a path that the rule does not read. Was the source left out, or
 // does it live on there? To deliver the payload decides this for every payload of its shape, so even odds make it wait.
 import { splitPointer } from '../../mapping/access.js';
+import { LOOKALIKE } from '../propose/proposal.js';
 import { type Candidate, type Facts, NAMES, type Source } from './candidates.js';
-import { isFilled, type Marks, marksAt, recordsFor } from './marks.js';
+import { cellsAt, isFilled, type Marks, marksAt, recordsFor } from './marks.js';
 import { resemblanceOf } from './surprise.js';
+import type { Evidence } from './timeline.js';
 import { ENOUGH, MARGIN } from './weigh.js';
 
 export interface Absence extends Facts {
@@ -40,10 +42,11 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const isBack = spellings.some(
     (one) => one !== other && evidence.records.findLastIndex((record) => has(record, one)) > alone,
   );
-  // While a new version is rolled out, old payloads still come. That only shows where the source was always there.
   const before = recordsFor(path, evidence.records.slice(0, first));
-  const wasAlways = before.length >= ENOUGH && before.every((record) => has(record, path));
-  if (isBack && (!wasAlways || twice.trials > 0)) return false;
+  const had = before.filter((record) => has(record, path)).length;
+  // While a new version is rolled out, old payloads still come, and none has both paths.
+  const wasAlways = before.length >= ENOUGH && had === before.length;
+  if (isBack && (twice.trials > 0 || !(wasAlways || isLoneDouble(evidence, source, other, first)))) return false;
 
   // A short past cannot tell a rename from a rare key, and leaves that to the names. A required value is seldom blank.
   const isSuspected = Boolean(open?.doubts.length && [open.source, ...open.rivals].includes(other));
@@ -52,9 +55,11 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
     return isSuspected || (isBlank && !isOld && (relation !== 'fits' || records.agreed > 0 || isBeside));
   }
   // A null is the sender's word that there is no value. Among many new keys, one that has the old value is another record's.
-  const hasMoved =
-    records.agreed > 0 && [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
-  if (source.isEmptied && !(isBeside || isSuspected || wasAlways || hasMoved)) return false;
+  const hasFewNewKeys = [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
+  const hasMoved = hasFewNewKeys && records.agreed > 0;
+  const earlier = cellsAt(evidence.records.slice(0, evidence.firstWith(other)), path);
+  const wasNeverNull = hasFewNewKeys && earlier.length >= ENOUGH / 2 && earlier.every(({ length }) => length > 0);
+  if (source.isEmptied && !(isBeside || isSuspected || wasAlways || wasNeverNull || hasMoved)) return false;
   // With no value on one side, only a name or a place can tie two keys together.
   const isValueless = source.past.filled === 0 || candidate.after.every(({ length }) => length === 0);
   if (isValueless && !(isBeside || isSuspected || relation === 'same' || relation === 'synonym')) return false;
@@ -65,16 +70,23 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const odds = [
     ODDS.prior,
     evidence.noveltyOf(other, first),
-    isBack ? ODDS.cameBack + Math.log(before.length) : evidence.absenceOf(path, source.hasKey ? 'value' : 'key'),
+    isBack ? ODDS.cameBack + Math.log(had) : evidence.absenceOf(path, source.hasKey ? 'value' : 'key'),
     NAMES.text[relation],
     isBeside && ODDS.besideIt,
     absence.isNewVersion && ODDS.newVersion,
     candidate.isLoss && ODDS.hadValue,
-    source.isEmptied && ODDS.saysNone,
+    source.isEmptied && !wasNeverNull && ODDS.saysNone,
     Math.max(
       mayHaveChanged ? VALUES.most : Number.NEGATIVE_INFINITY,
       records.weight + vocabulary.weight + distribution + look,
     ),
   ];
   return odds.reduce<number>((sum, term) => sum + Number(term), 0) > 0;
+}
+
+/** Whether a path has values like the source's, and is the first new key in a long time from a sender that has few. */
+function isLoneDouble(evidence: Evidence, source: Source, path: string, first: number): boolean {
+  const isRecent = (one: string): boolean => evidence.firstWith(one) > first / 2 && evidence.firstWith(one) < first;
+  const isLone = evidence.noveltyOf(path, first) >= -ODDS.prior && ![...evidence.pathsIn('delivered')].some(isRecent);
+  return first >= ENOUGH && isLone && source.lookOf(path) >= LOOKALIKE;
 }

@@ -1,10 +1,11 @@
 // The paths that one source of a rule may have moved to, and the odds of each, as natural logarithms.
 import type { Contract } from '../../contract/contract.js';
-import { escapeKey, segmentsOf } from '../../json/pointer.js';
+import { escapeKey, segmentsOf, WILDCARD } from '../../json/pointer.js';
 import { splitPointer } from '../../mapping/access.js';
 import type { Read } from '../../mapping/nodes.js';
 import type { Marker, Shape } from '../../shape/shape.js';
-import { nameOf, natureOf, relationOf } from '../propose/names.js';
+import { FORMS, KNOWN_WORDS } from '../propose/lexicon.js';
+import { looksAlike, nameOf, natureOf, relationOf } from '../propose/names.js';
 import type { OpenTarget, Relation } from '../propose/proposal.js';
 import { allTargets, type Target, targetsOf } from '../propose/targets.js';
 import type { Column } from './column.js';
@@ -197,7 +198,9 @@ export class Source {
   /** Whether it cannot just have been left out: every record had a value, or had the key that this one lacks. */
   get hasVanished(): boolean {
     const { records, filled } = this.past;
-    return !this.isThere && records === this.chances && (filled === records || !this.hasKey);
+    const hasList = (record: Marks): boolean => record.has(this.path.split(`/${WILDCARD}`)[0] ?? '');
+    const isListLeftOut = !this.#facts.records.some(hasList) && !this.#facts.evidence.delivered.every(hasList);
+    return !this.isThere && !isListLeftOut && records === this.chances && (filled === records || !this.hasKey);
   }
 
   candidate(path: string | null | undefined): Candidate | undefined {
@@ -209,17 +212,32 @@ export class Source {
     return isFilled(this.#facts.records, path) || (!this.hasKey && this.#paths.is(path, 'STR'));
   }
 
+  /** How much a path's latest values look like the source's, from 0 to 1. */
+  lookOf(path: string): number {
+    const marks = this.#facts.evidence.waitingAt(path).slice(-ENOUGH);
+    return marks.reduce((sum, mark) => sum + (resemblanceOf(this.past, mark) ?? 0), 0) / marks.length || 0;
+  }
+
   weigh(path: string): Candidate {
     const weighing = this.#facts.evidence.weigh(this.path, path);
     const relation = this.#relationTo(path, weighing.isOld);
     const { hashes, novelty, kinds, values } = this.past;
     const isCode = hashes.size <= CODES.count && novelty < CODES.novelty && kinds.of('zero') < values / 2;
-    const weight = weightOf(weighing, NAMES[this.isMeasured && !isCode ? 'measured' : 'text'][relation], this.chances);
+    const name = NAMES[this.isMeasured && !isCode ? 'measured' : 'text'][relation];
+    const weight = weightOf(weighing, relation !== 'same' && this.#mayBeOtherId(path) ? 0 : name, this.chances);
     // A text may have been split into a list, which the records that had only one part do not show.
-    const isEarly = entersList(this.path, path) && weighing.after.flat().length + weighing.twice.agreed < ENOUGH;
+    const seen = weighing.after.flat().length + weighing.twice.agreed;
+    const isEarly =
+      entersList(this.path, path) && seen < ENOUGH && weighing.again.agreed < Math.max(values, ENOUGH / 2);
     const { agreed, trials } = weighing.records;
     const least = this.role !== 'money' ? UNCHANGED.values : trials < 2 * ENOUGH ? 1 : UNCHANGED.sums;
     return { ...weighing, relation, weight: isEarly || agreed < least * trials ? Math.min(weight, PROOF - 1) : weight };
+  }
+
+  /** A payload has many ids, and all UUIDs look alike. So `customer_id` or `/request/id` is not taken for `id` by name. */
+  #mayBeOtherId(path: string): boolean {
+    const added = nameOf(path).words.filter((word) => !nameOf(this.path).words.includes(word) && !FORMS.has(word));
+    return this.role === 'id' && added.some((word) => KNOWN_WORDS.has(word) || this.past.kinds.has('uuid'));
   }
 
   /** What the names say, or more if the key has only moved in or out of an object, or other keys have changed alike. */
@@ -236,7 +254,7 @@ export class Source {
     if (this.#paths.followsPattern(this.path, path)) return 'same';
     const isNested = was.parents.every((word) => is.words.includes(word)) || is.parents.length === 0;
     if (was.signature === is.signature && isNested) return 'synonym';
-    const isOpened = was.key.every((word) => is.parents.includes(word));
+    const isOpened = was.key.every((word) => is.parents.some((parent) => parent === word || looksAlike(word, parent)));
     return relation === 'fits' && isOpened ? 'part' : relation;
   }
 
@@ -295,13 +313,11 @@ export class Source {
 
   #rank(path: string): number {
     const { evidence } = this.#facts;
-    const marks = evidence.waitingAt(path).slice(-ENOUGH);
-    const look = marks.reduce((sum, mark) => sum + (resemblanceOf(this.past, mark) ?? 0), 0) / marks.length || 0;
     const signs = [
       evidence.firstWith(path) > 0,
       nameOf(this.path).key.every((word) => nameOf(path).words.includes(word)),
       this.#wasTwin(path),
     ];
-    return 3 * (look + (evidence.heirsOf(this.path).get(path) ?? 0)) + signs.filter(Boolean).length;
+    return 3 * (this.lookOf(path) + (evidence.heirsOf(this.path).get(path) ?? 0)) + signs.filter(Boolean).length;
   }
 }

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { isScalar, type Json, type Scalar } from '../../json/json.js';
-import { isEmailLike, isSensitiveKey } from '../../json/keys.js';
+import { isEmailLike, looksLikeData } from '../../json/keys.js';
 import { escapeKey, segmentsOf, WILDCARD } from '../../json/pointer.js';
 
 /** Each kind of value, as a reviewer reads it. */
@@ -119,10 +119,13 @@ export function markRecord(record: Json, marking: Marking, path = ''): Marks {
 
   const markGroup = (group: Exclude<Json, Scalar>, at: string): Mark | undefined => {
     const [isList, isMap] = [Array.isArray(group), marking.maps.has(at)];
-    let [count, sum] = [0, 0];
+    // The sum begins at 1, so that a group of one is not equal to its member.
+    let [count, sum] = [0, 1];
     for (const [key, member] of Array.isArray(group) ? group.slice(0, MAX_ELEMENTS).entries() : Object.entries(group)) {
-      const named = isList ? undefined : `${at}/${escapeKey(String(key).slice(0, MAX_TEXT).normalize('NFC'))}`;
-      const keepsName = named !== undefined && (marking.wanted.has(named) || !(isMap || isSensitiveKey(String(key))));
+      const name = String(key).slice(0, MAX_TEXT);
+      const named = isList ? undefined : `${at}/${escapeKey(name.normalize('NFC'))}`;
+      // A key that is only long, as a table's heading can be, is a name like any other.
+      const keepsName = named !== undefined && (marking.wanted.has(named) || !(isMap || looksLikeData(name)));
       if (keepsName || count < MAX_ELEMENTS) sum += visit(member, keepsName ? named : `${at}/${WILDCARD}`);
       count++;
     }

@@ -38,7 +38,7 @@ interface Sum {
 const WAIT = 3.4;
 const STOP = 9;
 /** A wait costs little and a stop costs a person's time, so what ordinary data also does for a while may last longer. */
-const PATIENCE: Partial<Record<Suspicion['kind'], number>> = { gone: 8, factor: 10, frozen: 14 };
+const PATIENCE: Partial<Record<Suspicion['kind'], number>> = { gone: 8, factor: 10, swap: 12, frozen: 14 };
 const USUAL_PATIENCE = 5;
 /** The most that one record can lower a sum, so that it takes two to outweigh a very odd one. */
 export const MOST_DOWN = -4.5;
@@ -49,6 +49,11 @@ export const MOST_DOWN = -4.5;
 const DECAY = { always: 0.1, estimate: 0.5, lingering: 0.7 };
 /** What is assumed of an estimate before ordinary payloads have tried it. */
 const UNTRIED = { count: 3, sum: -3, squares: 15 };
+/**
+ * A sender that rolls a new unit out sends it in only some payloads, each of which looks like one odd value. So a second
+ * sum asks whether this `share` of them is in that unit. One payload lifts it by `most`, so it takes four to stop.
+ */
+const ROLLOUT = { share: 0.15, most: 2.5, stop: 7.6 };
 /** A factor is compared with so many before it. */
 const MAX_PAIRS = 3;
 
@@ -66,9 +71,16 @@ export class Series {
   /** For each estimate, the sums of the weights that ordinary payloads got, and of their squares. */
   readonly #ordinary = new Map<string, typeof UNTRIED>();
   readonly #sums = new Map<string, Sum>();
+  /** By the suspicion's name, the second sum, with the steps that lifted it. */
+  readonly #rollouts = new Map<string, { readonly weight: number; readonly steps: readonly Step[] }>();
 
   lengthOf(suspicion: Suspicion): number {
     return this.#sums.size > 0 ? (this.#sums.get(nameOf(suspicion))?.length ?? 0) : 0;
+  }
+
+  /** The suspicions that are rising. */
+  get suspicions(): Suspicion[] {
+    return [...this.#sums.values()].map(({ suspicion }) => suspicion);
   }
 
   /** The first records that spoke for the factor that is suspected. */
@@ -88,12 +100,13 @@ export class Series {
       if (sum) this.#sums.set(name, sum);
       else this.#sums.delete(name);
     }
+    if (step.entry.records.length === 1 && this.#stopsRollout(reading, step)) return;
     // A swap also shows as a new form or unit, and explains them.
     const rank = ({ suspicion, weight }: Sum): number => (suspicion.kind === 'swap' ? 1.5 * weight : weight);
     const sums = [...this.#sums.values()].sort((a, b) => rank(b) - rank(a));
-    const stop = sums.find((sum) => sum.weight >= STOP && sum.length >= patienceFor(sum));
-    const { suspicion, since = 0 } = stop ?? sums.find(({ weight }) => weight >= WAIT) ?? {};
-    if (suspicion) this.doubt = { reading, suspicion, state: stop ? 'stopped' : 'waiting', since };
+    const stops = sums.some((sum) => sum.weight >= STOP && sum.length >= patienceFor(sum));
+    const { suspicion, since = 0 } = sums.find(({ weight }) => weight >= (stops ? STOP : WAIT)) ?? {};
+    if (suspicion) this.doubt = { reading, suspicion, state: stops ? 'stopped' : 'waiting', since };
     else if (sums.every(({ weight }) => weight < (this.doubt ? WAIT / 2 : 1))) this.endRun();
   }
 
@@ -130,6 +143,26 @@ export class Series {
     else this.learnt.delete(entry.id);
   }
 
+  #stopsRollout(reading: Reading, step: Step): boolean {
+    for (const [name, { suspicion, weight: odds }] of step.signs) {
+      // What comes in a row is for the first sum to judge.
+      if (suspicion.kind !== 'unit' || this.lengthOf(suspicion) > 1) continue;
+      const sum = this.#rollouts.get(name) ?? { weight: 0, steps: [] };
+      const gain = Math.min(ROLLOUT.most, Math.log(1 + ROLLOUT.share * Math.expm1(odds)));
+      const [weight, steps] = [sum.weight + gain, odds > WAIT / 2 ? [...sum.steps, step] : sum.steps];
+      if (weight > 0) this.#rollouts.set(name, { weight, steps });
+      else this.#rollouts.delete(name);
+      if (weight < ROLLOUT.stop) continue;
+      const slipped = steps.filter(({ entry }) => this.learnt.has(entry.id));
+      for (const one of slipped) this.learn(one, -1);
+      this.run.unshift(...slipped.map((one) => ({ ...one, isHeld: false })));
+      this.#rollouts.clear();
+      this.doubt = { reading, suspicion, state: 'stopped', since: (steps[0] ?? step).entry.at };
+      return true;
+    }
+    return false;
+  }
+
   /** True odds of a change give ordinary records a mean weight of half their variance below zero. An estimate is cut to fit. */
   #trustIn({ suspicion, isEstimate }: Sign): number {
     if (!isEstimate) return 1;
@@ -141,7 +174,8 @@ export class Series {
     const suspicion = sign?.suspicion ?? sum?.suspicion;
     // One value shows that a field is not gone.
     if (!suspicion || (suspicion.kind === 'gone' && sign && sign.weight < 0)) return undefined;
-    const isLingering = sum && sign && sum.length >= 2 * patienceFor(sum);
+    const mayBeUnit = suspicion.kind === 'unit' && sign && sign.weight > -1;
+    const isLingering = sum && sign && !mayBeUnit && sum.length >= 2 * patienceFor(sum);
     const decay = DECAY[isLingering ? 'lingering' : sign?.isEstimate ? 'estimate' : 'always'] * cells.length;
     const weight = (sum?.weight ?? 0) + (sign ? sign.weight * this.#trustIn(sign) : 0) - decay;
     const length = (sum?.length ?? 0) + (sign ? cells.length : 0);

@@ -142,7 +142,10 @@ export function swapSign(mark: Mark, field: Field, other: { path: string; mark: 
   const side = (value: Mark, at: Forecast, from: Forecast): number => {
     const chanceIn = (forecast: Forecast, latest?: Mark): number =>
       field.isOrdered ? forecast.chanceOf(value, forecast.ordinary, latest) : forecast.chanceOf(value);
-    return Math.log(chanceIn(from, hasBegun ? at.latest : undefined) / chanceIn(at, at.latest));
+    const weight = Math.log(chanceIn(from, hasBegun ? at.latest : undefined) / chanceIn(at, at.latest));
+    // A value that has not moved did not come from elsewhere, and a count that has dwindled to zero stays there.
+    const isStill = value.hash === at.ordinary?.hash || (value.kind === 'zero' && at.latest?.kind === 'zero');
+    return isStill ? Math.min(0, weight) : weight;
   };
   // One side proves little: a series that grows passes through the sizes of another, which does not come down to meet it.
   const leeway = formOf(mark) === 'number' && formOf(other.mark) === 'number' ? 0 : TEXT_LEEWAY;

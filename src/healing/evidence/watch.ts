@@ -4,7 +4,17 @@ import { nameOf as pathName } from '../propose/names.js';
 import type { Column } from './column.js';
 import { Forecast } from './forecast.js';
 import type { Entry, Reading } from './history.js';
-import { areEqual, type Cell, isDate, type Mark, type Marks, type Pair, recordsFor, shiftOf } from './marks.js';
+import {
+  areEqual,
+  type Cell,
+  isDate,
+  isFilled,
+  type Mark,
+  type Marks,
+  type Pair,
+  recordsFor,
+  shiftOf,
+} from './marks.js';
 import { RecordIndex, remember } from './records.js';
 import { type Doubt, MOST_DOWN, Series, type Step } from './series.js';
 import {
@@ -16,6 +26,7 @@ import {
   nameOf,
   ratioOf,
   type Sign,
+  type Suspicion,
   signsOf,
   swapSign,
 } from './signs.js';
@@ -186,6 +197,7 @@ export class Watch {
         found.push(factorSign([old, cell], others));
       for (const other of mark && forecast.column.filled >= MIN_PAST ? this.#neighbours(record, reading, entry) : [])
         if (other.mark.hash !== mark?.hash) found.push(swapSign(mark as Mark, field, other));
+      found.push(...series.suspicions.flatMap((suspicion) => this.#gapSign(suspicion, source, record) ?? []));
       // One odd price that comes again and again, as in the lines of an order, is one odd value and not many.
       const isRepeat = seen.size === seen.add(mark?.hash).size;
       for (const sign of found) {
@@ -198,6 +210,17 @@ export class Watch {
       }
     }
     return { entry, cells, pairs, signs };
+  }
+
+  /** Two fields that change places take their gaps along, so a gap in its usual place speaks against a swap. */
+  #gapSign(suspicion: Suspicion, source: string, record: Marks): Sign | undefined {
+    if (suspicion.kind !== 'swap' || isFilled([record], source) === isFilled([record], suspicion.other))
+      return undefined;
+    const [own = 0, other = 0, records = 0] = [source, suspicion.other, ''].map(
+      (path) => this.#paths.get(path)?.column.filled ?? 0,
+    );
+    const weight = Math.log((records - other + 0.5) / (records - own + 0.5)) * (isFilled([record], source) ? -1 : 1);
+    return { suspicion, weight: Math.min(0, weight || 0) };
   }
 
   /** The record as it was when it was last found ordinary. */

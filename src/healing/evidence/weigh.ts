@@ -125,10 +125,12 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
   };
   const [twice, again] = [agreementIn(both), withAgain([])];
   let records = both.length > 0 ? withAgain(both) : again;
-  if (isOld && twice.agreed < twice.trials) {
-    // A path that was always there, and differed even once, is another field, unless it has lost its own values since.
-    const hasTakenOver = again.weight >= PROOF && evidence.weigh(source, source).again.agreed < again.agreed;
-    records = hasTakenOver ? again : { ...records, weight: Math.min(records.weight, -PROOF) };
+  if (twice.agreed < twice.trials) {
+    // Two paths that differ are two fields, unless the one that was there before has lost its own values since.
+    const elder = isOld ? source : previous;
+    if (again.weight >= PROOF && evidence.weigh(elder, elder).again.agreed < (isOld ? 1 : 0.3) * again.agreed)
+      records = again;
+    else if (isOld) records = { ...records, weight: Math.min(records.weight, -PROOF) };
   }
   const after = later.filter((record) => record.has(source) && !hasOld(record)).map(newOf);
   const presence = gapInPresence(evidence, previous, source, first);
@@ -217,7 +219,8 @@ function vocabularyOf(past: Column, marks: readonly Mark[]): Agreement {
 /** How far the share of records with a value has moved since a path first came, in the units of `compare`. */
 function gapInPresence(evidence: Evidence, previous: string, source: string, first: number): number {
   const before = recordsFor(previous, evidence.records.slice(0, Math.max(0, first)));
-  const after = recordsFor(source, evidence.records.slice(first));
+  // Where one value has become a list, a record with no element counts as one without the value.
+  const after = recordsFor(entersList(previous, source) ? previous : source, evidence.records.slice(first));
   const shareIn = (records: Marks[], paths: string[]): number =>
     records.filter((record) => paths.some((path) => evidence.cellOf(record, path)?.length)).length / records.length;
   const gap = Math.abs(shareIn(before, [previous]) - shareIn(after, [previous, source]));

@@ -6,7 +6,7 @@ import { isConverted } from '../../mapping/nodes.js';
 import { CONVENTIONS, FORMS, MEASURES, MONEY_WORDS, PIECES, SORTS, UNITS, VARIANTS } from './lexicon.js';
 import type { Fit, Match } from './match.js';
 import { addedWords, isMeasured, type Name, natureOf, unitsOf } from './names.js';
-import type { Relation } from './proposal.js';
+import { LOOKALIKE, type Relation } from './proposal.js';
 import { entersList, isEnvelope, isOtherOldKey, newcomersIn, type Slot, type Survey, sampleAt } from './slots.js';
 import { isScalar, isSubtype, type Source, textsOf } from './sources.js';
 import { isNative } from './targets.js';
@@ -60,9 +60,10 @@ export function judge(survey: Survey, matches: readonly Match[]): Judgement[] {
     const rival = chosen ? findRival(overview, match, chosen) : findSuspect(overview, match);
 
     const ofChoice = chosen ? choiceDoubts(survey, slot, chosen.source, relation, rival) : [lossDoubt(slot, rival)];
+    const double = source && findDouble(overview, match, source);
     const ofPlace =
       source &&
-      mayBeEnvelopes(survey, match, source) &&
+      (double || mayBeEnvelopes(survey, match, source)) &&
       `For ${shown(target)}, ${shown(source)} lies apart from the other sources, so it may be the envelope's.`;
     const ofReading = [
       ...(chosen ? [...changeDoubts(slot, chosen.source), ...firstSourceDoubts(overview, slot, chosen.source)] : []),
@@ -79,7 +80,7 @@ export function judge(survey: Survey, matches: readonly Match[]): Judgement[] {
         measure &&
           `${shown(measure)} has appeared beside the source of ${shown(target)}, and may change how to read it.`,
       ]),
-      rivals: [rival, piece, state === 'rivalled' ? source : undefined].flatMap((each) => each?.path ?? []),
+      rivals: [rival, piece, double, state === 'rivalled' ? source : undefined].flatMap((each) => each?.path ?? []),
     };
   });
 }
@@ -152,11 +153,22 @@ function findRival(overview: Overview, { slot, candidates, home }: Match, best: 
 
 /** Envelopes have an id, a type and a time of their own, so such a name counts only among its siblings. */
 function mayBeEnvelopes(survey: Survey, { slot, home }: Match, { name, holder }: Source): boolean {
-  const { nature, isList, target, state } = slot;
-  const isGeneric = nature === 'time' || name.key.every((word) => FORMS.has(word));
-  if (!isGeneric || isList || target.name.key.includes('event') || home === undefined || home === holder) return false;
-  if (state === 'kept' || state === 'retyped') return home.startsWith(`${holder}/`) && isEnvelope(survey, home);
+  if (!isGeneric(slot, name) || home === undefined || home === holder) return false;
+  if (slot.state === 'kept' || slot.state === 'retyped')
+    return home.startsWith(`${holder}/`) && isEnvelope(survey, home);
   return !holder.startsWith(`${home}/`) || name.parents.length === 0;
+}
+
+/** Where such a source has stayed outside the object that its siblings moved into, a value there that looks like its own. */
+function findDouble({ added, unread, options }: Overview, { slot, home }: Match, source: Source): Source | undefined {
+  const { state, previous } = slot;
+  if (state !== 'kept' || !previous || !home?.startsWith(`${source.holder}/`) || !isGeneric(slot, source.name)) return;
+  const isDouble = ({ path }: Source): boolean => (options.resemblance?.(previous.old.path, path) ?? 0) >= LOOKALIKE;
+  return added.get(home)?.find((other) => unread.has(other) && isDouble(other));
+}
+
+function isGeneric({ nature, isList, target }: Slot, { key }: Name): boolean {
+  return !isList && !target.name.key.includes('event') && (nature === 'time' || key.every((word) => FORMS.has(word)));
 }
 
 // Is anything lost if the target stays empty?

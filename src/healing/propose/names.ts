@@ -269,11 +269,19 @@ function creditFor(word: string, others: readonly string[]): number {
   return others.some((other) => looksAlike(word, other)) ? CREDIT.lookalike : 0;
 }
 
-/** Whether one word is the other's end, its start, or its consonants: `name` and `nickname`, `gtw` and `gateway`. */
-function looksAlike(first: string, second: string): boolean {
+/** Whether one word is the other's end, start, consonants or misspelling: `name` and `nickname`, `gtw` and `gateway`. */
+export function looksAlike(first: string, second: string): boolean {
   const [short, long] = first.length < second.length ? [first, second] : [second, first];
-  if (short.length > 3 && long.endsWith(short)) return true;
+  if ((short.length > 3 && long.endsWith(short)) || isMisspelt(short, long)) return true;
   if (short.length < 3 || short[0] !== long[0] || (KNOWN_WORDS.has(short) && KNOWN_WORDS.has(long))) return false;
   if (/[aeiou]/.test(short.slice(1))) return long.startsWith(short.slice(0, Math.max(5, short.length - 2)));
   return [...long].reduce((at, letter) => at + Number(letter === short[at]), 0) === short.length;
+}
+
+/** Whether two long words differ by one letter, or by the order of two: `reciever` and `receiver`. */
+function isMisspelt(short: string, long: string): boolean {
+  if (short.length < 6 || long.length > short.length + 1 || short[0] !== long[0]) return false;
+  const at = [...long].findIndex((letter, index) => letter !== short[index]);
+  const [ours, theirs] = [short.slice(at), long.slice(at)];
+  return [theirs.slice(1), ours[0] + theirs.slice(1), `${theirs[1]}${theirs[0]}${theirs.slice(2)}`].includes(ours);
 }

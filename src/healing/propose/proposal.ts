@@ -20,9 +20,12 @@ export interface ProposeOptions {
   readonly sample?: Json;
   /** The rows of the sample's file, itself among them, so that a column is judged as a column. */
   readonly peers?: readonly Json[];
-  /** How much a source's values look like those of the old source, from 0 to 1, if that is known. It only orders. */
+  /** How much a source's values look like those of the old source, from 0 to 1, if that is known. It clears no doubt. */
   readonly resemblance?: (previous: string, source: string) => number | undefined;
 }
+
+/** The resemblance from which values have the kind, the size and the details of the old ones. */
+export const LOOKALIKE = 0.8;
 
 /** A rule that nobody has judged yet, with all that a reviewer needs to judge it. */
 export interface Proposal {

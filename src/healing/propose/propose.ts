@@ -83,13 +83,33 @@ function closestFirst<Rule extends KnownRule>(shape: Shape, newestFirst: readonl
   const keysIn = (each: Shape): Set<string> => new Set(each.map(({ path }) => path.slice(path.lastIndexOf('/') + 1)));
   const keys = keysIn(shape);
   const filled = new Set(shape.flatMap(({ path, types }) => (types.some((type) => type !== 'NULL') ? path : [])));
-  const measured = newestFirst.map((rule) => {
+  const measured = withoutOutgrown(newestFirst).map((rule) => {
     const own = keysIn(rule.shape);
     const shared = [...own].filter((key) => keys.has(key)).length;
     const found = readsOf(rule.fields).filter(({ path }) => filled.has(path)).length;
     return { rule, found, overlap: shared / (own.size + keys.size - shared) };
   });
   return measured.sort((a, b) => b.found - a.found || b.overlap - a.overlap).map(({ rule }) => rule);
+}
+
+/**
+ * A rule is outgrown once another has all its fields, and more for keys that its own sample lacked. It would take a
+ * payload in which such a key was renamed for one that has no such value.
+ */
+function withoutOutgrown<Rule extends KnownRule>(rules: readonly Rule[]): Rule[] {
+  const spelt = rules.map((rule) => ({
+    rule,
+    reads: new Map(
+      readsOf(rule.fields, rule.shape).map((read) => [JSON.stringify([read.target, read.field]), read.path]),
+    ),
+  }));
+  return spelt.flatMap(({ rule, reads }) => {
+    const outgrows = (other: Map<string, string>): boolean =>
+      other.size > reads.size &&
+      [...reads.keys()].every((field) => other.has(field)) &&
+      [...other].every(([field, source]) => reads.has(field) || rule.shape.every(({ path }) => path !== source));
+    return spelt.some((other) => outgrows(other.reads)) ? [] : rule;
+  });
 }
 
 /** Works out one field list. The inputs of computed fields are repaired beside the others, and then put back. */
