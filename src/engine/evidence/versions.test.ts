@@ -75,6 +75,14 @@ describe('an optional value is not lost', () => {
     expect(lossesIn(outputs)).toEqual([]);
   });
 
+  test('after both names have come for a while, with values that often differed', async () => {
+    const nullable = (coupon = null) => ({ coupon });
+    const { deliver } = await afterHistory(orders(1, 60, nullable));
+    const renewed = (n) => (n % 4 === 1 ? order(n).coupon : n % 8 === 0 ? `NEW${n}` : null);
+    await deliver(orders(60, 130, nullable).map((record, n) => ({ ...record, zq: renewed(60 + n) })));
+    expect(lossesIn(await deliver(orders(130, 160, (zq = null) => ({ zq }))))).toEqual([]);
+  });
+
   test('while its rename is rolled out', async () => {
     const { deliver } = await afterHistory(orders(1, 60));
     const outputs = await deliver(repeat(60, (n) => order(60 + n, n % 8 === 1 ? (zq) => ({ zq }) : undefined)));
@@ -110,4 +118,11 @@ test('a count that takes off as another dies out is no swap', async () => {
     rising: wave(n - 62),
   }));
   expect(await (await copying(days[0])).deliver(days)).toEqual(days);
+});
+
+test('a new unit is stopped although its numbers are rounded anew', async () => {
+  const rate = (n) => 1 + Math.sin(n / 9) / 7;
+  const { deliver } = await afterHistory(repeat(100, (n) => ({ id: `day_${n}`, rate: rate(n + 1) })));
+  const percents = repeat(30, (n) => ({ id: `day_${100 + n}`, rate: Number((100 * rate(101 + n)).toFixed(4)) }));
+  expect(await deliver(percents)).toEqual([]);
 });

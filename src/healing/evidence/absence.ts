@@ -26,7 +26,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const { evidence, records: own, spellings } = absence;
   const { open, path } = source;
   const { source: other, isOld, relation, twice, records, vocabulary, distribution } = candidate;
-  if (!isOld && twice.agreed > twice.trials / 2 && twice.weight > MARGIN) return true;
+  if (!isOld && twice.agreed > twice.trials / 2 && (twice.weight > MARGIN || twice.agreed >= ENOUGH / 2)) return true;
   const isBeside = splitPointer(path).parent === splitPointer(other).parent || other.startsWith(`${path}/`);
   // A payload that lacks the likely successor has lost nothing, even while that is not proven.
   const [best] = source.candidates as [Candidate];
@@ -67,10 +67,11 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const look = resemblance === undefined ? 0 : VALUES.unlike + (VALUES.alike - VALUES.unlike) * resemblance;
   // A source that seldom comes would keep any new key waiting for long, so there the values have their full say.
   const mayHaveChanged = !isOld && !source.isEmptied && source.past.filled >= SELDOM * source.chances;
+  const absenceOf = (one: string): number => evidence.absenceOf(one, source.hasKey ? 'value' : 'key');
   const odds = [
     ODDS.prior,
     evidence.noveltyOf(other, first),
-    isBack ? ODDS.cameBack + Math.log(had) : evidence.absenceOf(path, source.hasKey ? 'value' : 'key'),
+    isBack ? ODDS.cameBack + Math.log(had) : Math.min(...spellings.filter((one) => one !== other).map(absenceOf)),
     NAMES.text[relation],
     isBeside && ODDS.besideIt,
     absence.isNewVersion && ODDS.newVersion,

@@ -56,10 +56,10 @@ export class History {
     return this.#entries.get(payload);
   }
 
-  /** The payloads that came after one that waits for a rule, and that still wait or were read at once. */
+  /** The payloads that came after one that is offered again, as when it has waited for a rule. */
   after(payload: number): Entry[] {
     const entry = this.of(payload);
-    return entry && !entry.readings ? this.entries.slice(this.entries.indexOf(entry) + 1) : [];
+    return entry ? this.entries.slice(this.entries.indexOf(entry) + 1) : [];
   }
 
   /** Adds an entry in the place of an earlier one for its payload, and gives those that had to go. */

@@ -116,6 +116,7 @@ export function signsOf(cell: Cell, field: Field): Sign[] {
 function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field): Sign[] {
   const [latest, ordinary] = isOrdered ? [forecast.latest, forecast.ordinary] : [];
   const isClock = UNIX_SIZES.includes(forecast.ordinary?.size ?? 0);
+  const { details } = forecast.column;
   const rounded = ROUNDED[role === 'unit' ? 'measure' : 'other'];
   const asSent = numbers.map((mark) => forecast.chanceOf(mark, ordinary, latest));
   return POWERS.map((power) => {
@@ -125,9 +126,12 @@ function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field
     const chanceOf = (mark: Mark, last?: number): number =>
       forecast.chanceOf(scaled(mark, -power, last), ordinary, previous, digitOf(mark));
     const weights = numbers.map((mark, at) => {
-      const chance = isClock
-        ? chanceOf(mark, forecast.ordinary?.detail)
-        : (1 - rounded) * chanceOf(mark) + rounded * chanceOf(mark, mark.detail);
+      // A number of decimals that the past never had, in either unit, says nothing of the unit.
+      const isRoundedAnew = mark.detail < 0 && !details.has(mark.detail) && !details.has(mark.detail - power);
+      const chance =
+        isClock || isRoundedAnew
+          ? chanceOf(mark, forecast.ordinary?.detail)
+          : (1 - rounded) * chanceOf(mark) + rounded * chanceOf(mark, mark.detail);
       return Math.log(chance / (asSent[at] as number));
     });
     // The values of one list hang together, so they count for less than as many records.
