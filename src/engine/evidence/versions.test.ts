@@ -75,12 +75,12 @@ describe('an optional value is not lost', () => {
     expect(lossesIn(outputs)).toEqual([]);
   });
 
-  test('after both names have come for a while, with values that often differed', async () => {
-    const nullable = (coupon = null) => ({ coupon });
-    const { deliver } = await afterHistory(orders(1, 60, nullable));
-    const renewed = (n) => (n % 4 === 1 ? order(n).coupon : n % 8 === 0 ? `NEW${n}` : null);
-    await deliver(orders(60, 130, nullable).map((record, n) => ({ ...record, zq: renewed(60 + n) })));
-    expect(lossesIn(await deliver(orders(130, 160, (zq = null) => ({ zq }))))).toEqual([]);
+  test.each([null, undefined])('after both names came for a while, the old one at times %s', async (none) => {
+    const spell = (coupon = none) => ({ coupon });
+    const { deliver } = await afterHistory(orders(1, 60, spell));
+    const renewed = (n) => (n % 4 === 1 ? order(n).coupon : n % 8 === 0 ? `NEW${n}` : none);
+    await deliver(orders(60, 130, spell).map((record, n) => ({ ...record, zq: renewed(60 + n) })));
+    expect(lossesIn(await deliver(orders(130, 160, (zq = none) => ({ zq }))))).toEqual([]);
   });
 
   test('while its rename is rolled out', async () => {

@@ -3,7 +3,8 @@
 import { splitPointer } from '../../mapping/access.js';
 import { LOOKALIKE } from '../propose/proposal.js';
 import { type Candidate, type Facts, NAMES, type Source } from './candidates.js';
-import { cellsAt, isFilled, type Marks, marksAt, recordsFor } from './marks.js';
+import { isTelling } from './column.js';
+import { areEqual, cellsAt, isFilled, type Marks, marksAt, recordsFor } from './marks.js';
 import { resemblanceOf } from './surprise.js';
 import type { Evidence } from './timeline.js';
 import { ENOUGH, MARGIN } from './weigh.js';
@@ -26,7 +27,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const { evidence, records: own, spellings } = absence;
   const { open, path } = source;
   const { source: other, isOld, relation, twice, records, vocabulary, distribution } = candidate;
-  if (!isOld && twice.agreed > twice.trials / 2 && (twice.weight > MARGIN || twice.agreed >= ENOUGH / 2)) return true;
+  if (!isOld && isTwin(candidate)) return true;
   const isBeside = splitPointer(path).parent === splitPointer(other).parent || other.startsWith(`${path}/`);
   // A payload that lacks the likely successor has lost nothing, even while that is not proven.
   const [best] = source.candidates as [Candidate];
@@ -83,6 +84,13 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
     ),
   ];
   return odds.reduce<number>((sum, term) => sum + Number(term), 0) > 0;
+}
+
+/** Whether a path has had the source's value in most payloads, or in all in which the source had one. */
+function isTwin({ twice: { agreed, trials, weight }, pairs }: Candidate): boolean {
+  if (agreed > trials / 2 && (weight > MARGIN || agreed >= ENOUGH / 2)) return true;
+  const filled = pairs.filter(([old]) => old.length > 0);
+  return agreed > 0 && filled.every((pair) => areEqual(...pair)) && filled.some(([old]) => old.some(isTelling));
 }
 
 /** Whether a path has values like the source's, and is the first new key in a long time from a sender that has few. */
