@@ -3,6 +3,7 @@ import { describeInBrowser } from '../support/browser.js';
 import { button, PHONE, region, shows, signIn } from '../support/console.js';
 import { startGateway } from '../support/gateway.js';
 import { payment, sendPayments, switchToCents } from '../support/payments.js';
+import { PAYMENTS, payments, renamed } from '../support/stream.js';
 
 describeInBrowser('reading the evidence', (newPage) => {
   test('on a phone, a switch to cents is found and corrected in one step, and what slipped through is replayed', async () => {
@@ -38,5 +39,20 @@ describeInBrowser('reading the evidence', (newPage) => {
     await shows(page, 'All 12 held payloads meet the contract.');
     await page.keyboard.press('Control+Enter');
     expect((await gateway.receiver.got(42)).slice(30).map((request) => request.json())).toContainEqual(payment(11));
+  });
+
+  test('a table of codes is spelt out from the same records, and applied in one step', async () => {
+    const gateway = await startGateway({ contracts: [PAYMENTS] });
+    const inCapitals = renamed('status', 'zq', (status) => status.slice(0, 3).toUpperCase());
+    for (const payload of payments(0, 30)) await gateway.sendUntil('delivered', payload);
+    for (const payload of payments(0, 30, inCapitals)) await gateway.sendUntil('held', payload);
+    const [{ id }] = (await gateway.api('/api/rules?state=shadow,proposed')).data.items;
+    const page = await signIn(await newPage(), gateway, `/review/${id}`);
+
+    await page.getByRole('button', { name: /^Convert:/ }).click();
+    await shows(page, /All \d+ held payloads meet the contract/);
+    await page.keyboard.press('Control+Enter');
+    const released = (await gateway.receiver.got(60)).slice(30).map((request) => request.json());
+    expect(released.sort((a, b) => a.id.localeCompare(b.id))).toEqual(payments(0, 30));
   });
 });
