@@ -1,6 +1,6 @@
 import { type Host, Stream } from './stream.js';
 
-/** The most that one scope keeps in memory, over all its event types. A mark takes about 450 bytes. */
+/** The most that one scope keeps in memory, over all its event types. A mark takes about 500 bytes. */
 const MAX_MARKS = 200_000;
 const MAX_STREAMS = 200;
 
