@@ -56,10 +56,12 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
     return isSuspected || (isBlank && !isOld && (relation !== 'fits' || records.agreed > 0 || isBeside));
   }
   // A null is the sender's word that there is no value. Among many new keys, one that has the old value is another record's.
-  const hasFewNewKeys = [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
-  const hasMoved = hasFewNewKeys && records.agreed > 0;
+  const isNullAmongFewNewKeys =
+    source.isEmptied && [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
+  const hasMoved = isNullAmongFewNewKeys && records.agreed > 0;
   const earlier = cellsAt(evidence.records.slice(0, evidence.firstWith(other)), path);
-  const wasNeverNull = hasFewNewKeys && earlier.length >= ENOUGH / 2 && earlier.every(({ length }) => length > 0);
+  const wasNeverNull =
+    isNullAmongFewNewKeys && earlier.length >= ENOUGH / 2 && earlier.every(({ length }) => length > 0);
   if (source.isEmptied && !(isBeside || isSuspected || wasAlways || wasNeverNull || hasMoved)) return false;
   // With no value on one side, only a name or a place can tie two keys together.
   const isValueless = source.past.filled === 0 || candidate.after.every(({ length }) => length === 0);
@@ -96,6 +98,6 @@ function isTwin({ twice: { agreed, trials, weight }, pairs }: Candidate): boolea
 /** Whether a path has values like the source's, and is the first new key in a long time from a sender that has few. */
 function isLoneDouble(evidence: Evidence, source: Source, path: string, first: number): boolean {
   const isRecent = (one: string): boolean => evidence.firstWith(one) > first / 2 && evidence.firstWith(one) < first;
-  const isLone = evidence.noveltyOf(path, first) >= -ODDS.prior && ![...evidence.pathsIn('delivered')].some(isRecent);
-  return first >= ENOUGH && isLone && source.lookOf(path) >= LOOKALIKE;
+  if (first < ENOUGH || source.lookOf(path) < LOOKALIKE) return false;
+  return evidence.noveltyOf(path, first) >= -ODDS.prior && ![...evidence.pathsIn('delivered')].some(isRecent);
 }
