@@ -12,7 +12,7 @@ export async function copying(sample, paths = Object.fromEntries(Object.keys(sam
   const properties = Object.fromEntries(
     sources.map(([key, from]) => [key, { type: typeof (resolvePointer(sample, from) ?? 0) }]),
   );
-  const { send, write } = await startEngine({
+  const { engine, send, write } = await startEngine({
     contract: { id: 'records.v1', schema: { type: 'object', required: ['id'], properties } },
   });
   await write(
@@ -25,5 +25,5 @@ export async function copying(sample, paths = Object.fromEntries(Object.keys(sam
     for (const [n, { status }] of results.entries()) if (status !== 'translated') results[n] = await send(payloads[n]);
     return results.flatMap(({ status, output }) => (status === 'translated' ? output : []));
   }
-  return { send, deliver };
+  return { engine, send, deliver };
 }

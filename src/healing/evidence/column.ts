@@ -1,4 +1,15 @@
-import { type Cell, formOf, IMPOSSIBLE_DATE, isDate, isNumber, KINDS, type Mark, STEPS_PER_DECADE } from './marks.js';
+import {
+  type Cell,
+  formOf,
+  hasSorts,
+  IMPOSSIBLE_DATE,
+  isDate,
+  isNumber,
+  KINDS,
+  type Mark,
+  SORTS,
+  STEPS_PER_DECADE,
+} from './marks.js';
 
 /** One bar of a small plot. */
 export interface Bar {
@@ -44,6 +55,8 @@ export class Column {
   readonly forms = new Tally<Mark['kind']>();
   readonly sizes = new Tally<number>();
   readonly details = new Tally<number>();
+  /** How many texts had each sort of character. */
+  readonly sorts = new Tally<number>();
   #sized = 0;
   #sum = 0;
   #squares = 0;
@@ -70,6 +83,7 @@ export class Column {
       this.#squares += step * mark.size ** 2;
       this.sizes.add(mark.size, step);
       this.details.add(mark.detail, step);
+      for (const sort of hasSorts(mark) ? SORTS.keys() : []) this.sorts.add(sort, step * ((mark.detail >> sort) & 1));
     }
   }
 

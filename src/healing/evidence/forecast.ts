@@ -24,6 +24,8 @@ export class Forecast {
   /** The latest value, and the latest that was found ordinary. */
   latest: Mark | undefined;
   ordinary: Mark | undefined;
+  /** How often in a row the field has gone from one value to another that it knew. A sorted one never does. */
+  returns = 0;
   #habits = [...PRIOR];
   #total = PRIOR.reduce((sum, count) => sum + count);
 
@@ -32,8 +34,11 @@ export class Forecast {
   }
 
   learn(cell: Cell, step: 1 | -1 = 1): void {
+    const [mark] = cell;
+    if (step > 0 && mark && mark.hash !== this.ordinary?.hash)
+      this.returns = this.column.hashes.has(mark.hash) ? this.returns + 1 : 0;
     this.column.add(cell, step);
-    if (step > 0) this.ordinary = cell[0] ?? this.ordinary;
+    if (step > 0) this.ordinary = mark ?? this.ordinary;
   }
 
   /** Takes the next value, ordinary or not, and counts each way by how well it explains the value. */

@@ -26,6 +26,7 @@ export const KINDS = {
   upperWord: 'a word in capitals',
   lowerWord: 'a word in small letters',
   code: 'a code of letters and digits',
+  masked: 'masked text',
   text: 'text',
   group: 'a list or an object',
 } as const;
@@ -47,6 +48,8 @@ export interface Mark {
   readonly core?: number;
   /** For a number, its size on a fine scale that begins at a secret point. The difference of two is their ratio. */
   readonly level?: number;
+  /** Equal for times that lie whole quarter hours apart, as one time in two zones does. */
+  readonly phase?: number;
 }
 
 /** A path's values in one record. It is empty for null, blank text or an empty list, and a path in a list has several. */
@@ -81,13 +84,14 @@ const MAX_MARKS = 1000;
 /** Longer text is hashed by its start and its length, and no pattern runs on it. */
 const MAX_TEXT = 256;
 const DAY_MS = 86_400_000;
+const QUARTER_HOUR_MS = 900_000;
 
 const NUMBER = /^([-+]?)(\d+)(?:\.(\d+))?(?:e([-+]\d+))?$/;
 const ISO_TIME = /^(\d{4})-(\d\d)-(\d\d)([T ]\d\d:\d\d[\d:.]* ?(Z|UTC|[+-]\d\d:?(?:\d\d)?)?)?$/;
 const LOCAL_DATE = /^(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?:$|[T ,])/;
 const PREFIX = /^[A-Za-z]{1,8}[_-](?=\d[\dA-Za-z-]*$|(?=.*(?:\d|[a-z][A-Z]))[\dA-Za-z]+$)/;
 const PATTERNS: readonly (readonly [Kind, RegExp])[] = [
-  ['flag', /^(?:true|false|yes|no)$/],
+  ['flag', /^(?:[Tt]rue|[Ff]alse|TRUE|FALSE|[Yy]es|[Nn]o)$/],
   ['uuid', /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i],
   ['url', /^[a-z][a-z\d+.-]*:\/\//i],
   ['phone', /^\+\d[\d ()-]{6,20}$/],
@@ -98,7 +102,9 @@ const PATTERNS: readonly (readonly [Kind, RegExp])[] = [
   ['lowerWord', /^[a-z][a-z_.-]+$/],
   ['code', /^(?=.*\d)\S+$/],
 ];
-const CHARACTER_SORTS = [/[^\p{Script=Latin}\P{L}]/u, /^\p{Lu}/u, /\p{Ll}/u, /\d/, /\s/, /[^\p{L}\d\s]/u];
+const MASK = /\*{3}|•{3}|x{4}|X{4}/;
+/** The sorts of character that a text may have. Each is one bit of its `detail`. */
+export const SORTS = [/[^\p{L}\d\s]/u, /\s/, /\d/, /\p{Ll}/u, /^\p{Lu}/u, /[^\p{Script=Latin}\P{L}]/u];
 
 const origins = new LRUCache<string, number>({ max: 100, memoMethod: (key) => keyedHash(key, 'level') % 1e9 });
 
@@ -143,6 +149,7 @@ export function markValue(value: Scalar, marking: Pick<Marking, 'key' | 'now' | 
   if (whole === '') return undefined;
   if (whole.length > MAX_TEXT) return markText(whole.slice(0, MAX_TEXT) + whole.length, 'text', whole.length, key);
   const text = (/^[-+]?\d.*[,.' ]/.test(whole) && readNumber?.(whole)) || whole;
+  if (MASK.test(text)) return markText(text, 'masked', text.length, key);
   const kind = isEmailLike(text) ? 'email' : (PATTERNS.find(([, pattern]) => pattern.test(text))?.[0] ?? 'text');
   if (kind === 'phone') return markText(text, kind, text.length, key);
   return markNumber(text, key) ?? markDate(text, key, now) ?? markText(text, kind, text.length, key);
@@ -153,12 +160,17 @@ export function keyedHash(key: string, text: string): number {
   return Number.parseInt(hash('sha256', key + text).slice(0, 12), 16);
 }
 
-export function isNumber({ kind }: Mark): boolean {
+export function isNumber({ kind }: Pick<Mark, 'kind'>): boolean {
   return kind === 'number' || kind === 'negative';
 }
 
 export function isDate({ kind }: Mark): boolean {
   return /time|date/i.test(kind);
+}
+
+/** Whether it is a text whose `detail` tells its sorts of character. */
+export function hasSorts(mark: Mark): boolean {
+  return !isNumber(mark) && !isDate(mark) && !['zero', 'flag', 'prefixed', 'group'].includes(mark.kind);
 }
 
 /** Kinds that one field's values wander between share a form. */
@@ -259,14 +271,17 @@ function markDate(text: string, key: string, now: number): Mark | undefined {
   if (iso) kind = iso[5] ? 'zonedTime' : iso[4] ? 'localTime' : 'date';
   const instant = iso ? Date.parse(kind === 'localTime' ? `${text}Z` : text) : Date.UTC(year, month - 1, day);
   const core = keyedHash(key, String(instant).replace(/0+$/, ''));
-  return { hash: keyedHash(key, text), kind, size: distance(month, day), detail: distance(day, month), core };
+  const mark = { hash: keyedHash(key, text), kind, size: distance(month, day), detail: distance(day, month), core };
+  // Appointments and daily runs begin on the quarter hour in any case.
+  const rest = instant % QUARTER_HOUR_MS;
+  return rest ? { ...mark, phase: keyedHash(key, `phase ${rest}`) % 1_000_000 } : mark;
 }
 
 function markText(text: string, kind: Kind, length: number, key: string): Mark {
   const detail =
     kind === 'prefixed'
       ? keyedHash(key, PREFIX.exec(text)?.[0] ?? '') % 1_000_000
-      : CHARACTER_SORTS.reduce((sorts, sort) => 2 * sorts + Number(sort.test(text)), 0);
+      : SORTS.reduce((sorts, sort, bit) => sorts | (Number(sort.test(text)) << bit), 0);
   // Lengths differ less than numbers do, so their scale is three times as fine.
   const size = sizeOf(length ** 3);
   return { hash: keyedHash(key, kind === 'email' ? text.toLowerCase() : text), kind, size, detail };

@@ -106,6 +106,16 @@ export function accountOf(watch: Watch, doubt: Doubt): Account {
       return account(`is missing or empty, and had a value in ${past.filled} of ${past.records} records before`);
     case 'frozen':
       return account('stays at one value, and used to change from one record to the next');
+    case 'spelling':
+      return account(
+        'is spelt unlike before: it is far longer or shorter, or lacks a sort of character that it always had',
+      );
+    case 'vocabulary':
+      return account(`has only values that it never had, where it kept to the same ${past.hashes.size}`);
+    case 'rewritten':
+      return account('has another value than before in every record that comes again');
+    case 'zone':
+      return account('has moved by whole hours in the records that come again, as if its time zone had changed');
     case 'prefix':
       return account('is an id with another prefix than before');
     case 'sign':

@@ -1,5 +1,6 @@
 // One reading's past, and for each suspicion a running sum of the records' weights that never falls below zero (Page's
 // CUSUM test). One odd value lifts a sum, and the ordinary ones after it lower it.
+import { Tally } from './column.js';
 import { Forecast } from './forecast.js';
 import type { Entry, Reading } from './history.js';
 import { areEqual, type Cell, type Pair } from './marks.js';
@@ -15,16 +16,27 @@ export interface Doubt {
   readonly since: number;
 }
 
+/** One suspicion's signs, summed over an entry's records. */
+export interface Signs extends Sign {
+  /** The weight of a change in only some records. */
+  readonly inSome: number;
+}
+
 /** What one entry showed of one reading. */
 export interface Step {
   readonly entry: Entry;
   readonly cells: readonly Cell[];
   /** The old and the new number or time of each record that came again. */
   readonly pairs: readonly Pair[];
-  /** By the suspicion's name, and over all of the entry's records. */
-  readonly signs: ReadonlyMap<string, Sign>;
+  /** The old and the new value of each record that its keys show to have come again. */
+  readonly sure: readonly Pair[];
+  /** By the suspicion's name. */
+  readonly signs: ReadonlyMap<string, Signs>;
   isHeld?: boolean;
 }
+
+/** What is kept of a step that was found ordinary. */
+type Lesson = Pick<Step, 'entry' | 'cells' | 'sure'>;
 
 interface Sum {
   readonly suspicion: Suspicion;
@@ -38,7 +50,15 @@ interface Sum {
 const WAIT = 3.4;
 const STOP = 9;
 /** A wait costs little and a stop costs a person's time, so what ordinary data also does for a while may last longer. */
-const PATIENCE: Partial<Record<Suspicion['kind'], number>> = { gone: 8, factor: 10, swap: 12, frozen: 14 };
+const PATIENCE: Partial<Record<Suspicion['kind'], number>> = {
+  gone: 8,
+  factor: 10,
+  swap: 12,
+  spelling: 12,
+  vocabulary: 12,
+  rewritten: 12,
+  frozen: 14,
+};
 const USUAL_PATIENCE = 5;
 /** The most that one record can lower a sum, so that it takes two to outweigh a very odd one. */
 export const MOST_DOWN = -4.5;
@@ -50,17 +70,18 @@ const DECAY = { always: 0.1, estimate: 0.5, lingering: 0.7 };
 /** What is assumed of an estimate before ordinary payloads have tried it. */
 const UNTRIED = { count: 3, sum: -3, squares: 15 };
 /**
- * A sender that rolls a new unit out sends it in only some payloads, each of which looks like one odd value. So a second
- * sum asks whether this `share` of them is in that unit. One payload lifts it by `most`, so it takes four to stop.
+ * A sender that rolls a change out sends it in only some payloads, each of which looks like one odd value. So a second
+ * sum asks whether this `share` of them have it. It begins with a payload that gives the `least`. None gives more than
+ * the `most`, so the second odd one waits, and it takes four to `stop`. One without a value lowers it by the `decay`.
  */
-const ROLLOUT = { share: 0.15, most: 2.5, stop: 7.6 };
+const ROLLOUT = { share: 0.15, least: 0.5, most: 2.5, stop: 7.6, decay: 0.03 };
 /** A factor is compared with so many before it. */
 const MAX_PAIRS = 3;
 
 export class Series {
   readonly forecast = new Forecast();
   /** The entries that were found ordinary. They are kept, so that they can be taken back. */
-  readonly learnt = new Map<string, Pick<Step, 'entry' | 'cells'>>();
+  readonly learnt = new Map<string, Lesson>();
   /** The steps since a sum began to rise. They are not learnt until it falls, or the change would soon look usual. */
   run: Step[] = [];
   doubt: Doubt | undefined;
@@ -68,11 +89,12 @@ export class Series {
   previous: Cell | undefined;
   /** How much more often a record came again with another number than with the same, as a running total does. */
   revisions = 0;
+  /** How many records that surely came again had another value, and how many had the same. */
+  readonly edits = new Tally<boolean>();
   /** For each estimate, the sums of the weights that ordinary payloads got, and of their squares. */
   readonly #ordinary = new Map<string, typeof UNTRIED>();
   readonly #sums = new Map<string, Sum>();
-  /** By the suspicion's name, the second sum, with the steps that lifted it. */
-  readonly #rollouts = new Map<string, { readonly weight: number; readonly steps: readonly Step[] }>();
+  readonly #rollouts = new Map<string, Sum>();
 
   lengthOf(suspicion: Suspicion): number {
     return this.#sums.size > 0 ? (this.#sums.get(nameOf(suspicion))?.length ?? 0) : 0;
@@ -95,19 +117,13 @@ export class Series {
     this.run.push(step);
     if (this.doubt?.state === 'stopped') return;
     for (const cell of step.cells) this.forecast.follow(cell);
-    for (const name of new Set([...this.#sums.keys(), ...step.signs.keys()])) {
-      const sum = this.#raised(this.#sums.get(name), step.signs.get(name), step);
-      if (sum) this.#sums.set(name, sum);
-      else this.#sums.delete(name);
-    }
-    if (step.entry.records.length === 1 && this.#stopsRollout(reading, step)) return;
-    // A swap also shows as a new form or unit, and explains them.
-    const rank = ({ suspicion, weight }: Sum): number => (suspicion.kind === 'swap' ? 1.5 * weight : weight);
-    const sums = [...this.#sums.values()].sort((a, b) => rank(b) - rank(a));
-    const stops = sums.some((sum) => sum.weight >= STOP && sum.length >= patienceFor(sum));
-    const { suspicion, since = 0 } = sums.find(({ weight }) => weight >= (stops ? STOP : WAIT)) ?? {};
-    if (suspicion) this.doubt = { reading, suspicion, state: stops ? 'stopped' : 'waiting', since };
-    else if (sums.every(({ weight }) => weight < (this.doubt ? WAIT / 2 : 1))) this.endRun();
+    const sums = update(this.#sums, step, (sum, sign) => this.#raised(sum, sign, step));
+    const rollouts = update(this.#rollouts, step, (sum, sign) => this.#rolledOut(sum, sign, step));
+    const isCertain = sums.some((sum) => sum.weight >= STOP && sum.length >= patienceFor(sum));
+    const stop = (isCertain ? sums : rollouts).find(({ weight }) => weight >= (isCertain ? STOP : ROLLOUT.stop));
+    const { suspicion, since = 0 } = stop ?? [...sums, ...rollouts].find(({ weight }) => weight >= WAIT) ?? {};
+    if (suspicion) this.doubt = { reading, suspicion, state: stop ? 'stopped' : 'waiting', since };
+    else if (sums.every(({ weight }) => weight < (this.doubt ? WAIT / 2 : 1))) this.#release();
   }
 
   /** Whether the steps that follow would end the wait, or look as odd as it does and were found ordinary all the same. */
@@ -123,7 +139,18 @@ export class Series {
   }
 
   endRun(): void {
+    this.#rollouts.clear();
+    this.#release();
+  }
+
+  /** Ends the wait, and learns the run. What may be the start of a rollout goes out too, but is not learnt yet. */
+  #release(): void {
     for (const step of this.run.splice(0)) {
+      step.isHeld = false;
+      if ([...this.#rollouts.keys()].some((name) => (step.signs.get(name)?.inSome ?? 0) >= ROLLOUT.least)) {
+        this.run.push(step);
+        continue;
+      }
       this.learn(step);
       for (const [name, { weight, isEstimate }] of step.cells.length === 1 ? step.signs : []) {
         const { count, sum, squares } = this.#ordinary.get(name) ?? UNTRIED;
@@ -137,30 +164,22 @@ export class Series {
     this.doubt = undefined;
   }
 
-  learn({ entry, cells }: Pick<Step, 'entry' | 'cells'>, step: 1 | -1 = 1): void {
+  learn({ entry, cells, sure }: Lesson, step: 1 | -1 = 1): void {
+    for (const pair of sure) this.edits.add(!areEqual(...pair), step);
     for (const cell of cells) this.forecast.learn(cell, step);
-    if (step > 0) this.learnt.set(entry.id, { entry, cells });
+    if (step > 0) this.learnt.set(entry.id, { entry, cells, sure });
     else this.learnt.delete(entry.id);
   }
 
-  #stopsRollout(reading: Reading, step: Step): boolean {
-    for (const [name, { suspicion, weight: odds }] of step.signs) {
-      // What comes in a row is for the first sum to judge.
-      if (suspicion.kind !== 'unit' || this.lengthOf(suspicion) > 1) continue;
-      const sum = this.#rollouts.get(name) ?? { weight: 0, steps: [] };
-      const gain = Math.min(ROLLOUT.most, Math.log(1 + ROLLOUT.share * Math.expm1(odds)));
-      const [weight, steps] = [sum.weight + gain, odds > WAIT / 2 ? [...sum.steps, step] : sum.steps];
-      if (weight > 0) this.#rollouts.set(name, { weight, steps });
-      else this.#rollouts.delete(name);
-      if (weight < ROLLOUT.stop) continue;
-      const slipped = steps.filter(({ entry }) => this.learnt.has(entry.id));
-      for (const one of slipped) this.learn(one, -1);
-      this.run.unshift(...slipped.map((one) => ({ ...one, isHeld: false })));
-      this.#rollouts.clear();
-      this.doubt = { reading, suspicion, state: 'stopped', since: (steps[0] ?? step).entry.at };
-      return true;
-    }
-    return false;
+  #rolledOut(sum: Sum | undefined, sign: Signs | undefined, { entry, cells }: Step): Sum | undefined {
+    const suspicion = sign?.suspicion ?? sum?.suspicion;
+    const gain = sign?.inSome ?? -ROLLOUT.decay;
+    // What comes in a row is for the first sum to judge.
+    if (!suspicion || (gain > 0 && cells.length === 1 && this.lengthOf(suspicion) > 1)) return sum;
+    const weight = (sum?.weight ?? 0) + gain;
+    return weight >= (sum ? 0 : ROLLOUT.least)
+      ? { suspicion, weight, since: sum?.since ?? entry.at, length: 0 }
+      : undefined;
   }
 
   /** True odds of a change give ordinary records a mean weight of half their variance below zero. An estimate is cut to fit. */
@@ -181,6 +200,24 @@ export class Series {
     const length = (sum?.length ?? 0) + (sign ? cells.length : 0);
     return weight > 0 ? { suspicion, weight, since: sum?.since ?? entry.at, length } : undefined;
   }
+}
+
+/** What a record's odds of a change say of one that is rolled out. */
+export function oddsInSome(weight: number, mayRollOut = false): number {
+  const odds = Math.log(1 + ROLLOUT.share * Math.expm1(weight));
+  return Math.min(mayRollOut ? ROLLOUT.most : 0, odds);
+}
+
+/** Moves each sum on by a step, and gives those that are left, the strongest first. */
+function update(sums: Map<string, Sum>, { signs }: Step, next: (sum?: Sum, sign?: Signs) => Sum | undefined): Sum[] {
+  for (const name of new Set([...sums.keys(), ...signs.keys()])) {
+    const sum = next(sums.get(name), signs.get(name));
+    if (sum) sums.set(name, sum);
+    else sums.delete(name);
+  }
+  // A swap also shows as a new form or unit, and explains them.
+  const rank = ({ suspicion, weight }: Sum): number => (suspicion.kind === 'swap' ? 1.5 * weight : weight);
+  return [...sums.values()].sort((a, b) => rank(b) - rank(a));
 }
 
 function patienceFor({ suspicion }: Sum): number {

@@ -1,6 +1,7 @@
 // The ways in which a field can change its meaning under the same shape, and how strongly one record speaks for each.
-import type { Column } from './column.js';
+import type { Column, Tally } from './column.js';
 import { digitOf, type Forecast } from './forecast.js';
+import type { Habit } from './habits.js';
 import {
   areEqual,
   type Cell,
@@ -20,7 +21,7 @@ import type { Role } from './surprise.js';
 export type Suspicion =
   | { readonly kind: 'unit'; readonly factor: number }
   | { readonly kind: 'swap'; readonly other: string }
-  | { readonly kind: 'factor' | 'gone' | 'frozen' | 'form' | 'prefix' | 'sign' | 'dayAndMonth' };
+  | { readonly kind: 'factor' | 'frozen' | 'dayAndMonth' | Habit };
 
 export interface Sign {
   readonly suspicion: Suspicion;
@@ -28,6 +29,8 @@ export interface Sign {
   readonly weight: number;
   /** It rests on estimates of how two fields differ, which a short past exaggerates. */
   readonly isEstimate?: boolean;
+  /** Ordinary records never mix the two ways, so it is a change even if it comes in only some. */
+  readonly mayRollOut?: boolean;
 }
 
 /** A field as the next record finds it. */
@@ -37,8 +40,19 @@ export interface Field {
   readonly isOrdered: boolean;
   /** What its names say that it holds. */
   readonly role: Role;
+  /** The record has a key that no ordinary one had. */
+  readonly hasNewKey: boolean;
+  /** How many records that came again had another value, and how many had the same. */
+  readonly edits: Tally<boolean>;
   /** For how many records a suspicion has been rising. */
   readonly lengthOf: (suspicion: Suspicion) => number;
+}
+
+/** Another path of the same record. */
+export interface Neighbour {
+  readonly path: string;
+  readonly mark: Mark;
+  readonly forecast: Forecast;
 }
 
 /** Nothing is suspected of a field with a shorter past. */
@@ -47,11 +61,9 @@ export const MIN_PAST = 8;
 export const HARDLY_EVER = 0.025;
 /** A record that rules a change out. */
 export const NEVER = -100;
-
 /** It takes so many records to show that something hardly ever happens. */
-const HABIT = 19;
-const FEW_CODES = 8;
-const FEW_PREFIXES = 3;
+export const HABIT = 19;
+
 const POWERS = [2, 3, 6, -2, -3, -6];
 /** A number in a new unit keeps its digits, as 49.50 does in 4950. This is the chance that it is rounded anew. */
 const ROUNDED = { measure: 0.3, other: 0.01 };
@@ -75,41 +87,15 @@ export function nameOf(suspicion: Suspicion): string {
   return suspicion.kind === 'swap' ? `swap ${suspicion.other}` : suspicion.kind;
 }
 
-/** The signs in one cell. */
-export function signsOf(cell: Cell, field: Field): Sign[] {
+/** Whether a date or a number would be likelier if it were read in another way. */
+export function readingSigns(cell: Cell, field: Field): Sign[] {
   const { column } = field.forecast;
-  const isRare = (count: number): boolean => count <= HARDLY_EVER * column.values;
-  const rareIn = (tally: ReadonlyMap<unknown, number>): number =>
-    [...tally.values()].filter(isRare).reduce((sum, count) => sum + count, 0);
-  /** Something that hardly ever happened. Each time that it does, the next is less of a surprise (Laplace's rule). */
-  const rare = (kind: 'gone' | 'form' | 'prefix' | 'sign', shows: boolean, count: number, of: number): Sign => {
-    const length = field.lengthOf({ kind });
-    const isHabit = of >= HABIT && count <= HARDLY_EVER * of;
-    const weight = isHabit ? Math.log((of + length + 1) / (count + length + 0.5)) : 0;
-    return { suspicion: { kind }, weight: shows ? weight : NEVER };
-  };
-
   const [first] = cell;
-  const signs = [rare('gone', first === undefined, column.records - column.filled, column.records)];
-  if (!first || column.filled < MIN_PAST) return signs;
-  // A few short codes, such as IBM, do not show that the next one cannot be longer.
-  const isLongerCode = first.kind === 'upperWord' && column.kinds.has('threeLetters') && column.hashes.size < FEW_CODES;
-  const isNewForm = !isLongerCode && cell.every((mark) => isRare(column.forms.of(formOf(mark))));
-  signs.push(rare('form', isNewForm, rareIn(column.forms), column.values));
-  // Words such as Gold_1 and Silver_2 only look like ids.
-  if (column.kinds.of('prefixed') > column.values / 2 && column.details.size <= FEW_PREFIXES) {
-    const isNewPrefix = cell.every(({ detail }) => isRare(column.details.of(detail)));
-    signs.push(rare('prefix', isNewPrefix, rareIn(column.details), column.values));
-  }
-  if (isDate(first)) signs.push({ suspicion: { kind: 'dayAndMonth' }, weight: weighFlip(first, column) });
-
+  if (!first || column.filled < MIN_PAST) return [];
+  if (isDate(first))
+    return [{ suspicion: { kind: 'dayAndMonth' }, weight: weighFlip(first, column), mayRollOut: true }];
   const numbers = cell.filter((mark, at) => isNumber(mark) && cell.findIndex(({ hash }) => hash === mark.hash) === at);
-  if (numbers.length === 0 || column.values - column.kinds.of('zero') < MIN_PAST / 2) return signs;
-  // Other numbers, such as a temperature or a rate of growth, may run through zero.
-  const isNewSign = numbers.every(({ kind }) => isRare(column.kinds.of(kind)));
-  if (field.role === 'money' && Math.max(...column.sizes.keys()) > 0)
-    signs.push(rare('sign', isNewSign, column.kinds.of(first.kind), column.values));
-  return [...signs, ...unitSigns(numbers, field)];
+  return numbers.length > 0 && column.values - column.kinds.of('zero') >= MIN_PAST / 2 ? unitSigns(numbers, field) : [];
 }
 
 /** Whether numbers would be likelier in another unit. A large order moves only the size, and cents the last digit too. */
@@ -135,12 +121,16 @@ function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field
       return Math.log(chance / (asSent[at] as number));
     });
     // The values of one list hang together, so they count for less than as many records.
-    return { suspicion, weight: weights.reduce((sum, weight) => sum + weight) / Math.sqrt(numbers.length) };
+    return {
+      suspicion,
+      weight: weights.reduce((sum, weight) => sum + weight) / Math.sqrt(numbers.length),
+      mayRollOut: true,
+    };
   });
 }
 
 /** Whether each of two paths has what the other used to have. */
-export function swapSign(mark: Mark, field: Field, other: { path: string; mark: Mark; forecast: Forecast }): Sign {
+export function swapSign(mark: Mark, field: Field, other: Neighbour): Sign {
   const suspicion = { kind: 'swap', other: other.path } as const;
   const hasBegun = field.lengthOf(suspicion) > 0;
   const side = (value: Mark, at: Forecast, from: Forecast): number => {
@@ -213,11 +203,11 @@ export function checked(sign: Sign, source: string, record: Marks, earlier: Mark
   if (suspicion.kind === 'swap' && has(source, suspicion.other) && has(suspicion.other, source))
     return { suspicion, weight: AGAIN.swap };
   if (suspicion.kind !== 'swap' && suspicion.kind !== 'unit') return sign;
-  if (has(source, source)) return { suspicion, weight: NEVER };
+  if (has(source, source)) return { ...sign, weight: NEVER };
   if (shift === undefined) return sign;
   const isRefuted =
     suspicion.kind === 'swap'
       ? Math.abs(shift) < 1
       : Math.abs(shift - STEPS_PER_DECADE * Math.log10(suspicion.factor)) >= STEPS_PER_DECADE;
-  return isRefuted ? { suspicion, weight: Math.min(0, weight) } : sign;
+  return isRefuted ? { ...sign, weight: Math.min(0, weight) } : sign;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
 import type { EvidenceStore, StoredChange } from '../../engine/evidence/evidence-store.js';
 import type { Entry } from '../../healing/evidence/history.js';
-import type { Kind, Mark } from '../../healing/evidence/marks.js';
+import { isNumber, type Kind, type Mark } from '../../healing/evidence/marks.js';
 import type { Keyring } from '../../keyring/keyring.js';
 import { type Database, inChunks, withTables } from '../database/database.js';
 import type { Migration, Schema } from '../database/migrate.js';
@@ -14,7 +14,7 @@ interface Tables {
   evidence_changes: { id: string; stream: string; state: string; body: Uint8Array };
 }
 
-type PackedMark = [hash: number, kind: Kind, size: number, detail: number, core?: number, level?: number];
+type PackedMark = [hash: number, kind: Kind, size: number, detail: number, core?: number, levelOrPhase?: number];
 
 const ROWS_AT_ONCE = 100;
 
@@ -128,21 +128,21 @@ export function createEvidenceStore(database: Database, keyring: Keyring): Evide
 }
 
 function pack(entry: Entry): string {
-  const packMark = ({ hash, kind, size, detail, core, level }: Mark): PackedMark =>
-    [hash, kind, size, detail, core, level].filter((part) => part !== undefined) as PackedMark;
+  const packMark = ({ hash, kind, size, detail, core, level, phase }: Mark): PackedMark =>
+    [hash, kind, size, detail, core, level, phase].filter((part) => part !== undefined) as PackedMark;
   const records = entry.records.map((record) => [...record].map(([path, cell]) => [path, cell.map(packMark)]));
   return JSON.stringify({ ...entry, records });
 }
 
 function unpack(text: string): Entry {
   const entry: Omit<Entry, 'records'> & { records: [string, PackedMark[]][][] } = JSON.parse(text);
-  const unpackMark = ([hash, kind, size, detail, core, level]: PackedMark): Mark => ({
+  const unpackMark = ([hash, kind, size, detail, core, last]: PackedMark): Mark => ({
     hash,
     kind,
     size,
     detail,
     core,
-    level,
+    [isNumber({ kind }) ? 'level' : 'phase']: last,
   });
   const records = entry.records.map((record) => new Map(record.map(([path, cell]) => [path, cell.map(unpackMark)])));
   return { ...entry, records };
