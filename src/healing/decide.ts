@@ -5,7 +5,7 @@ import { redactPath } from '../json/keys.js';
 import { readsOf } from '../mapping/nodes.js';
 import { mayHold } from './evidence/absence.js';
 import { type Candidate, type Facts, Paths, Source } from './evidence/candidates.js';
-import { isTelling } from './evidence/column.js';
+import { type Column, isTelling } from './evidence/column.js';
 import { conversionOf } from './evidence/history.js';
 import { areEqual, type Cell, isFilled, type Marks, marksAt, recordsFor } from './evidence/marks.js';
 import { type Finding, findingOf } from './evidence/report.js';
@@ -153,7 +153,7 @@ function ruleOnPresent(known: Case, source: Source): Ruling {
   if (!open && source.candidates.length === 0 && (!isYoung || source.past.filled === 0)) return {};
   const own = source.weigh(path);
   const { agreed, trials, weight } = own.records;
-  const heir = agreed < 0.3 * trials && provenSuccessor(known, source);
+  const heir = (agreed < 0.3 * trials || known.evidence.isTakenOver(path)) && provenSuccessor(known, source);
   if (heir) return { chosen: heir.source, weighed: heir };
   if (weight >= PROOF || (!open && trials >= ENOUGH && agreed > 0.6 * trials)) return { chosen: path, weighed: own };
 
@@ -180,7 +180,19 @@ function ruleOnMoved(known: Case, source: Source): Ruling | undefined {
   const weighed = source.candidate(source.named);
   // A path that has come beside the source, mostly with other values, is another field whatever its name.
   if (weighed && weighed.twice.agreed < weighed.twice.trials / 2 && !weighed.conversion) return undefined;
-  return { weighed, doubt: weighed && objectionTo(source, weighed, surpriseInMoved) };
+  return {
+    weighed,
+    doubt: weighed && (objectionTo(source, weighed, surpriseInMoved) ?? claimOn(known, source, weighed)),
+  };
+}
+
+/** Another key that has gone had these values, as `language_codes` had those that are now in `languages`. */
+function claimOn({ evidence, paths }: Case, { path, past }: Source, { source, after }: Candidate): string | undefined {
+  const marks = after.flat().slice(-ENOUGH).filter(isTelling);
+  const knownTo = ({ hashes }: Column): number => marks.filter(({ hash }) => hashes.has(hash)).length;
+  const least = Math.max(marks.length / 2, 2 * knownTo(past));
+  const other = paths.vanished.find((one) => one !== path && knownTo(evidence.past(one)) > least);
+  return other && `${redactPath(source)} has the values of the old ${redactPath(other)}.`;
 }
 
 /** Any other missing source waits while some path may hold its value. If none can, it was only left out. */
@@ -266,7 +278,9 @@ function isUnchanged({ evidence, paths }: Case, source: Source, own: Candidate):
     const isTwin = both.length >= (isMeasured ? HABIT : 1) && both.every(isEqualIn);
     const since = evidence.records.slice(evidence.records.indexOf(both[0] as Marks));
     const isRare = isAsBefore && since.filter((record) => !evidence.waits(record)).length >= GOES_ON;
-    return isTwin || isRare || evidence.knows(path);
+    // A twin that has parted from the source is the likelier of the two to have kept the meaning.
+    const delivered = both.filter((record) => !evidence.waits(record));
+    return isTwin || (delivered.length > 0 ? !delivered.every(isEqualIn) : isRare);
   };
   const rivals = open?.rivals ?? [];
   if (rivals.length > 0 && rivals.every(isHarmless)) return true;

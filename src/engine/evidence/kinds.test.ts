@@ -32,6 +32,14 @@ describe('an ordinary day is delivered whole:', () => {
 });
 
 describe('a rename heals', () => {
+  test('when a maximum appears beside a number whose values are the same', async () => {
+    const { deliver } = await copying({ id: 'item_0', armour: 1 });
+    const records = repeat(40, (n) => ({ id: `item_${n}`, armour: 10 + pick(n, 89) }));
+    await deliver(records);
+    const split = records.map(({ id, armour }) => ({ id, armour_base: armour, armour_max: armour + 30 }));
+    expect(await deliver(split)).toEqual(records);
+  });
+
   test('when the values of some records have changed with it', async () => {
     const item = (n, key, isEdited) => ({ id: `item_${n}`, [key]: `Title ${n}${isEdited ? ', revised' : ''}` });
     const { deliver } = await copying(item(0, 'title'));
@@ -52,6 +60,16 @@ describe('a rename heals', () => {
     expect(await deliver(repeat(64, (n) => ({ ...item(n, ['zq', 'wx']), rank: 1 + (n % 9) })))).toEqual(records);
   });
 
+  test('from new records, when an object moves whose values all lie under one key', async () => {
+    const texts = (n) => ({ coal: { text: `${pick(n, 997)} tonnes` }, gas: { text: `Gas field ${pick(n, 991)}` } });
+    const others = (n) => ({ climate: { text: `warm${'er'.repeat(n % 9)}` }, coast: { text: `${n}` } });
+    const land = (n, key) => ({ id: `land_${n}`, land: { facts: others(n) }, [key]: { emissions: texts(n) } });
+    const { deliver } = await copying(land(0, 'energy'), { coal: '/energy/emissions/coal/text' });
+    await deliver(repeat(50, (n) => land(n, 'energy')));
+    const right = repeat(50, (n) => ({ id: `land_${50 + n}`, coal: texts(50 + n).coal.text }));
+    expect(await deliver(repeat(50, (n) => land(50 + n, 'nature')))).toEqual(right);
+  });
+
   test('from new records, when other keys were renamed in the same way', async () => {
     const sizes = (n, end) => ({
       id: `box_${n}`,
@@ -66,6 +84,27 @@ describe('a rename heals', () => {
 });
 
 describe('nothing is delivered from', () => {
+  test("another carrier's flag, which is as constant as the one that has gone", async () => {
+    const station = (n, carrier) => ({ id: `stop_${n}`, rail_enabled: 'f', [`${carrier}_enabled`]: 'f' });
+    const { deliver } = await copying(station(0, 'coach'));
+    await deliver(repeat(50, (n) => station(n, 'coach')));
+    expect(await deliver(repeat(50, (n) => station(n, 'ferry')))).toEqual([]);
+  });
+
+  test('a respelt key that has the values of another old one', async () => {
+    const land = (n) => ({ id: `land_${n}`, tongue: `Tongue ${pick(n, 97)}`, tongue_label: `Labels ${n % 4}` });
+    const { deliver } = await copying(land(0), { tongue: '/tongue' });
+    await deliver(repeat(40, land));
+    expect(await deliver(repeat(40, (n) => ({ id: `land_${40 + n}`, tongues: land(n).tongue_label })))).toEqual([]);
+  });
+
+  test.each(['Yes', 'Sold out'])('%s in the place of a date that was at times "none"', async (word) => {
+    const item = (n) => ({ id: `item_${n}`, retired_date: n % 3 ? `2024-03-${10 + (n % 19)}` : 'none' });
+    const { deliver } = await copying(item(1));
+    await deliver(repeat(40, item));
+    expect(await deliver(repeat(20, (n) => ({ id: `item_${40 + n}`, retired: word })))).toEqual([]);
+  });
+
   test('a key that another old one has as good a claim to', async () => {
     const note = (n, tongue) => `${tongue}-${1000 + n}`;
     const { deliver } = await copying({ id: 'day_0', note_en: 'x' });

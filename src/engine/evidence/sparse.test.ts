@@ -38,6 +38,17 @@ describe('sparse records', () => {
     expect(await deliver(repeat(60, (n) => noted(n, 'zq')))).toEqual(records);
   });
 
+  test('lose no value when a rare link is renamed, and its host too', async () => {
+    const chain = (n, key) => ({
+      id: `chain_${n}`,
+      socials: { site: `https://${n}.example`, ...(n % 12 === 0 && { [key]: `https://${key}.example/chain${n}` }) },
+    });
+    const { deliver } = await copying(chain(0, 'chirping'), { link: '/socials/chirping' });
+    await deliver(repeat(200, (n) => chain(n, 'chirping')));
+    const outputs = await deliver(repeat(200, (n) => chain(200 + n, 'x')));
+    expect(outputs.filter(({ id, link }) => Number(id.slice(6)) % 12 === 0 && !link)).toEqual([]);
+  });
+
   test('lose no value when a rare text is renamed and has a look that it never had', async () => {
     const { deliver } = await copying({ id: 'order_0', gate: 'North gate' });
     await deliver(repeat(40, (n) => ({ id: `order_${n}`, ...(n % 10 === 0 && { gate: `North gate ${n}` }) })));

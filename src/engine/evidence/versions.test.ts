@@ -43,6 +43,15 @@ describe.each([
   });
 });
 
+test("a type that was written twice is not taken from the envelope once the record's other keys have gone", async () => {
+  const records = charges(0, 140).map(({ status, ...rest }) => ({ ...rest, type: status }));
+  const { deliver } = await afterHistory(records.slice(0, 40));
+  await deliver(records.slice(40, 80).map((record) => ({ ...record, properties: record })));
+  expect(await deliver(records.slice(80).map((properties) => ({ type: 'Feature', properties })))).toEqual(
+    records.slice(80),
+  );
+});
+
 test.each([
   ['event_id', (id) => ({ event_id: id })],
   ['tenant_id', (id) => ({ tenant_id: id })],
@@ -83,9 +92,13 @@ describe('an optional value is not lost', () => {
     expect(lossesIn(await deliver(orders(130, 160, (zq = none) => ({ zq }))))).toEqual([]);
   });
 
-  test('while its rename is rolled out', async () => {
+  test.each([
+    ['its rename', (zq) => ({ zq })],
+    ['its move into a list', (code) => ({ discounts: code ? [{ code }] : [] })],
+    ['its move into an object', (code) => ({ coupon: null, promo: { code: code ?? null } })],
+  ])('while %s is rolled out', async (_, spell) => {
     const { deliver } = await afterHistory(orders(1, 60));
-    const outputs = await deliver(repeat(60, (n) => order(60 + n, n % 8 === 1 ? (zq) => ({ zq }) : undefined)));
+    const outputs = await deliver(repeat(60, (n) => order(60 + n, n % 8 < 2 ? spell : undefined)));
     expect(outputs.length).toBeGreaterThan(45);
     expect(lossesIn(outputs)).toEqual([]);
   });
@@ -96,7 +109,7 @@ test('cents in one payload of five are stopped at the fourth, and euros go on', 
   const results = [];
   for (const payload of payments(0, 100, (p, n) => (n >= 60 && n % 5 === 0 ? inCents(p) : p)))
     results.push(await send(payload));
-  expect(await engine.listChanges()).toMatchObject([{ kind: 'unit', state: 'stopped', slipped: 3 }]);
+  expect(await engine.listChanges()).toMatchObject([{ kind: 'unit', state: 'stopped', slipped: 1 }]);
   expect(results.slice(75).map(({ status }) => status)).toEqual(repeat(25, (n) => (n % 5 ? 'translated' : 'held')));
 });
 

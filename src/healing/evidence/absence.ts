@@ -2,9 +2,9 @@
 // does it live on there? To deliver the payload decides this for every payload of its shape, so even odds make it wait.
 import { splitPointer } from '../../mapping/access.js';
 import { LOOKALIKE } from '../propose/proposal.js';
-import { type Candidate, type Facts, NAMES, type Source } from './candidates.js';
+import { type Candidate, type Facts, NAMES, type Paths, type Source } from './candidates.js';
 import { isTelling } from './column.js';
-import { areEqual, cellsAt, isFilled, type Marks, marksAt, recordsFor } from './marks.js';
+import { areEqual, cellsAt, isFilled, type Marks, marksAt, pathsTo, recordsFor } from './marks.js';
 import { resemblanceOf } from './surprise.js';
 import type { Evidence } from './timeline.js';
 import { ENOUGH, MARGIN } from './weigh.js';
@@ -12,6 +12,7 @@ import { ENOUGH, MARGIN } from './weigh.js';
 export interface Absence extends Facts {
   /** The source, and the paths at which other active rules read its target. */
   readonly spellings: readonly string[];
+  readonly paths: Paths;
   /** The sender has renamed other keys. */
   readonly isNewVersion: boolean;
 }
@@ -19,9 +20,10 @@ export interface Absence extends Facts {
 /** The odds of a rename before anything is seen, raised since a loss is worse than a wait, and what each sign adds. */
 const ODDS = { prior: -5, besideIt: 2.5, newVersion: 3, hadValue: 4, saysNone: -2, cameBack: -5 };
 /** What one value can say by its look, and the most that values can say against a rename, which may change them too. */
-const VALUES = { alike: 1.5, unlike: -3.5, most: -5 };
+const VALUES = { alike: 1.5, unlike: -3.5, spread: -2, most: -5 };
+/** One new key in 90 payloads. */
+const FEW_NEW_KEYS = 4.5;
 const SELDOM = 0.1;
-const MANY_KEYS = 30;
 
 export function mayHold(absence: Absence, source: Source, candidate: Candidate): boolean {
   const { evidence, records: own, spellings } = absence;
@@ -35,6 +37,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const isStranger = relation === 'fits' && !isBeside && best.relation !== 'fits';
   const isRefuted = best.records.weight > MARGIN && records.weight < 0 && relation !== 'same';
   if (isOutdone && (isStranger || isRefuted)) return false;
+  if (records.agreed === records.trials && isLoneDouble(evidence, source, other)) return true;
 
   const least = Number(isFilled(own, other));
   const has = (record: Marks, at: string): boolean => (evidence.cellOf(record, at)?.length ?? -1) >= least;
@@ -47,7 +50,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const had = before.filter((record) => has(record, path)).length;
   // While a new version is rolled out, old payloads still come, and none has both paths.
   const wasAlways = before.length >= ENOUGH && had === before.length;
-  if (isBack && (twice.trials > 0 || !(wasAlways || isLoneDouble(evidence, source, other, first)))) return false;
+  if (isBack && (twice.trials > 0 || !wasAlways)) return false;
 
   // A short past cannot tell a rename from a rare key, and leaves that to the names. A required value is seldom blank.
   const isSuspected = Boolean(open?.doubts.length && [open.source, ...open.rivals].includes(other));
@@ -56,8 +59,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
     return isSuspected || (isBlank && !isOld && (relation !== 'fits' || records.agreed > 0 || isBeside));
   }
   // A null is the sender's word that there is no value. Among many new keys, one that has the old value is another record's.
-  const isNullAmongFewNewKeys =
-    source.isEmptied && [...(own[0]?.keys() ?? [])].filter((one) => !evidence.knows(one)).length < MANY_KEYS;
+  const isNullAmongFewNewKeys = source.isEmptied && !absence.paths.hasManyNewKeys;
   const hasMoved = isNullAmongFewNewKeys && records.agreed > 0;
   const earlier = cellsAt(evidence.records.slice(0, evidence.firstWith(other)), path);
   const wasNeverNull =
@@ -70,6 +72,9 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const look = resemblance === undefined ? 0 : VALUES.unlike + (VALUES.alike - VALUES.unlike) * resemblance;
   // A source that seldom comes would keep any new key waiting for long, so there the values have their full say.
   const mayHaveChanged = !isOld && !source.isEmptied && source.past.filled >= SELDOM * source.chances;
+  // Values that look as the old ones did may be spread otherwise, as links are when their host is renamed too.
+  const isLookalike = isBeside && !isOld && (resemblance ?? 0) >= LOOKALIKE;
+  const spread = Math.max(isLookalike ? VALUES.spread : Number.NEGATIVE_INFINITY, vocabulary.weight + distribution);
   const absenceOf = (one: string): number => evidence.absenceOf(one, source.hasKey ? 'value' : 'key');
   const odds = [
     ODDS.prior,
@@ -80,10 +85,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
     absence.isNewVersion && ODDS.newVersion,
     candidate.isLoss && ODDS.hadValue,
     source.isEmptied && !wasNeverNull && ODDS.saysNone,
-    Math.max(
-      mayHaveChanged ? VALUES.most : Number.NEGATIVE_INFINITY,
-      records.weight + vocabulary.weight + distribution + look,
-    ),
+    Math.max(mayHaveChanged ? VALUES.most : Number.NEGATIVE_INFINITY, records.weight + spread + look),
   ];
   return odds.reduce<number>((sum, term) => sum + Number(term), 0) > 0;
 }
@@ -95,9 +97,19 @@ function isTwin({ twice: { agreed, trials, weight }, pairs }: Candidate): boolea
   return agreed > 0 && filled.every((pair) => areEqual(...pair)) && filled.some(([old]) => old.some(isTelling));
 }
 
-/** Whether a path has values like the source's, and is the first new key in a long time from a sender that has few. */
-function isLoneDouble(evidence: Evidence, source: Source, path: string, first: number): boolean {
+/**
+ * Whether a path has values like the source's, and came with the first new key in a long time from a sender that has
+ * few. If no payload with that key has had the source, a rename may be being rolled out.
+ */
+function isLoneDouble(evidence: Evidence, source: Source, path: string): boolean {
+  const newcomer = pathsTo(path).find((outer) => evidence.firstWith(outer) >= ENOUGH);
+  if (!newcomer || source.lookOf(path) < LOOKALIKE) return false;
+  const first = evidence.firstWith(newcomer);
   const isRecent = (one: string): boolean => evidence.firstWith(one) > first / 2 && evidence.firstWith(one) < first;
-  if (first < ENOUGH || source.lookOf(path) < LOOKALIKE) return false;
-  return evidence.noveltyOf(path, first) >= -ODDS.prior && ![...evidence.pathsIn('delivered')].some(isRecent);
+  const hasBoth = (record: Marks): boolean => record.has(newcomer) && isFilled([record], source.path);
+  return (
+    evidence.noveltyOf(newcomer, first) >= FEW_NEW_KEYS &&
+    ![...evidence.pathsIn('delivered')].some(isRecent) &&
+    !evidence.records.some(hasBoth)
+  );
 }

@@ -5,7 +5,7 @@ import { splitPointer } from '../../mapping/access.js';
 import type { Read } from '../../mapping/nodes.js';
 import type { Marker, Shape } from '../../shape/shape.js';
 import { FORMS, KNOWN_WORDS } from '../propose/lexicon.js';
-import { looksAlike, nameOf, natureOf, relationOf } from '../propose/names.js';
+import { addedWords, looksAlike, type Name, nameOf, natureOf, relationOf } from '../propose/names.js';
 import type { OpenTarget, Relation } from '../propose/proposal.js';
 import { allTargets, type Target, targetsOf } from '../propose/targets.js';
 import type { Column } from './column.js';
@@ -35,6 +35,7 @@ export const NAMES = {
   measured: { same: 5, sole: 3, synonym: 3, part: 1, fits: 0 },
 };
 const MAX_CANDIDATES = 4;
+const MANY_KEYS = 30;
 /** The least share of records that must agree. Two sums often do in most, as a total with and without tax does. */
 const UNCHANGED = { values: 0.8, sums: 0.95 };
 /** So many other keys make a pattern. */
@@ -50,6 +51,8 @@ export class Paths {
   readonly vanished: readonly string[];
   /** One of them had a value in each of the latest. */
   readonly isNewVersion: boolean;
+  /** So many that it may be another sort of record. */
+  readonly hasManyNewKeys: boolean;
   /** The paths of other payloads that wait, but for those that were there from the start. */
   readonly elsewhere: readonly string[];
   readonly #evidence: Evidence;
@@ -69,6 +72,7 @@ export class Paths {
     this.isNewVersion = this.vanished.some((path) => latest.every((record) => record.get(path)?.length));
     this.elsewhere = [...evidence.pathsIn('waiting')].filter((path) => !own.has(path) && evidence.firstWith(path) > 0);
     const news = this.all.filter((path) => !evidence.knows(path));
+    this.hasManyNewKeys = news.length >= MANY_KEYS;
     this.#newNames = new Set(
       [...news, ...this.elsewhere.filter((path) => !old.has(path))].map((path) => nameOf(path).words.toSorted().join()),
     );
@@ -105,6 +109,13 @@ export class Paths {
     });
     return alike.length >= PATTERN;
   }
+}
+
+/** Under a key that many objects have, such as `text`, the objects' own names must tell. */
+function holdersRelation(previous: string, path: string): Relation {
+  const [was, is] = [previous, path].map((one) => nameOf(splitPointer(one).parent)) as [Name, Name];
+  if (was.signature === is.signature && was.parents[0] === is.parents[0]) return 'synonym';
+  return addedWords(was, is) || addedWords(is, was) ? 'part' : 'fits';
 }
 
 function keyAndDepthOf(path: string): string {
@@ -157,9 +168,12 @@ export class Source {
     );
     this.isThere = cells.some((cell) => cell?.length);
     this.hasKey = cells.some((cell) => cell !== undefined);
+    // A page's envelope has an empty list in the place of the records.
+    const inList = recordsFor(path, records);
+    const holders = inList.length > 0 ? inList : records;
     // An object is also left empty when its last member moves out.
     const isEmpty = (outer: string): boolean =>
-      records.some((record) => record.get(outer)?.length === 0) && (outer === path || !paths.is(outer, 'OBJ'));
+      holders.some((record) => record.get(outer)?.length === 0) && (outer === path || !paths.is(outer, 'OBJ'));
     this.isEmptied = !this.isThere && pathsTo(path).some(isEmpty);
 
     const wanted = remember(
@@ -250,7 +264,8 @@ export class Source {
     if (path !== this.path && this.role === 'money' && this.open?.rivals.length && relation !== 'fits') return 'part';
     if (path === this.path || relation === 'same') return 'same';
     if (isOld || isYoung) return relation;
-    if (this.#paths.isCommonKey(path)) return 'fits';
+    if (this.#paths.isCommonKey(path))
+      return was.signature === is.signature ? holdersRelation(this.path, path) : 'fits';
     if (this.#paths.followsPattern(this.path, path)) return 'same';
     const isNested = was.parents.every((word) => is.words.includes(word)) || is.parents.length === 0;
     if (was.signature === is.signature && isNested) return 'synonym';

@@ -34,7 +34,9 @@ export const surpriseInMoved: Surprise = (past, marks, role) =>
     const only = past.kinds.size === 1 ? past.kinds.commonest : undefined;
     const isRespelt =
       only && only !== mark.kind && CASES.includes(only) && (role === 'id' || CASES.includes(mark.kind));
-    if (!past.forms.has(formOf(mark)) || isRespelt) return otherKind(past, mark);
+    // What stands between dates or links, such as "none", does not show that any text may.
+    const isOtherFiller = UNMISTAKABLE.some((kind) => past.kinds.has(kind)) && !past.kinds.has(mark.kind);
+    if (!past.forms.has(formOf(mark)) || isRespelt || isOtherFiller) return otherKind(past, mark);
     if (mark.kind === 'prefixed' && !past.details.has(mark.detail)) return 'an id with another prefix than before';
     if (isDate(mark)) return otherOrder(past, mark);
     if (!isNumber(mark) || past.sizes.size === 0) return undefined;

@@ -3,7 +3,7 @@ import { Column, Tally } from './column.js';
 import type { Entry } from './history.js';
 import { areEqual, type Cell, cellsAt, isFilled, type Marks, marksAt, pathsTo, recordsFor } from './marks.js';
 import { type RecordIndex, remember } from './records.js';
-import { type Weighing, weigh } from './weigh.js';
+import { ENOUGH, type Weighing, weigh } from './weigh.js';
 
 const MAX_COLUMNS = 1000;
 const MAX_PATHS = 5000;
@@ -11,6 +11,7 @@ const MAX_PATHS = 5000;
 const MAX_TRIED = 60;
 /** So many records that came again are enough to point at a successor. */
 const MAX_POINTING = 10;
+const FEW_NEW = 0.1;
 
 /** The records that were delivered, and those that wait for a rule. It does not change, and remembers its answers. */
 export class Evidence {
@@ -92,6 +93,14 @@ export class Evidence {
     if (cell?.[0]?.kind !== 'group') return cell;
     const { values, kinds } = this.past(path);
     return kinds.of('group') >= values / 2 ? cell : undefined;
+  }
+
+  /** Whether a path that kept to its words has had only others in the records that wait, as an envelope's `type` has. */
+  isTakenOver(path: string): boolean {
+    const { hashes, novelty, forms } = this.past(path);
+    const latest = this.waitingAt(path).slice(-ENOUGH / 2);
+    const isNew = latest.length === ENOUGH / 2 && latest.every(({ hash }) => !hashes.has(hash));
+    return isNew && novelty < FEW_NEW && forms.size === 1 && !forms.has('number');
   }
 
   weigh(previous: string, source: string): Weighing {

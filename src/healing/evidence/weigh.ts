@@ -26,6 +26,8 @@ export interface Weighing {
   readonly vocabulary: Agreement;
   /** Above zero if the new values are spread as the old ones were, and below if not. */
   readonly distribution: number;
+  /** The old path had only a few values that other fields have too, as a flag does. */
+  readonly isCommonplace: boolean;
   /** A record that had a value at the old path has come again, with one at the new path. */
   readonly isLoss: boolean;
   /** The old and the new value of each record that had both, or came again. */
@@ -59,6 +61,8 @@ const LATEST_TWICE = 100;
 const KNOWN_WORD = 2;
 const MAX_VOCABULARY = 5;
 const MAX_DISTRIBUTION = 4;
+/** So few values, which so many paths have, look alike in any field. Their look counts for the `most` only. */
+const COMMONPLACE = { values: 3, paths: 3, most: 2 };
 
 /**
  * The one measure: what the records show and, while they do not contradict it, the name, vocabulary and distribution.
@@ -76,7 +80,7 @@ export function weightOf(weighing: Weighing, name: number, chances: number): num
   // a like distribution does: that the two paths are no strangers.
   const look = Math.max(
     records.agreed >= AGREEING.few ? 0 : Number.NEGATIVE_INFINITY,
-    vocabulary.weight + distribution,
+    Math.min(weighing.isCommonplace ? COMMONPLACE.most : Number.POSITIVE_INFINITY, vocabulary.weight + distribution),
   );
   const likeness = name + look - Math.max(0, Math.min(look, records.weight, MARGIN));
   const share = shareOf(Math.max(filled(after), records.agreed), 2 * ENOUGH);
@@ -90,7 +94,11 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
   const { records: all, delivered } = evidence;
   const [past, chances] = [evidence.past(previous), recordsFor(previous, delivered).length];
   const isOther = source !== previous;
-  const oldOf = (record: Marks): Cell | undefined => (isOther ? evidence.cellOf(record, previous) : undefined);
+  const isTakenOver = isOther && evidence.isTakenOver(previous);
+  const oldOf = (record: Marks): Cell | undefined => {
+    const cell = isOther ? evidence.cellOf(record, previous) : undefined;
+    return isTakenOver && cell?.some(({ hash }) => !past.hashes.has(hash)) ? undefined : cell;
+  };
   const hasOld = (record: Marks): boolean => Boolean(oldOf(record)?.length);
   // Where one value has become a list, the rule would read the first element.
   const newOf = (record: Marks): Cell =>
@@ -142,6 +150,7 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
     records,
     vocabulary: vocabularyOf(past, unseen.flatMap(newOf)),
     distribution: compare(past, new Column(after), presence, Math.min(chances, later.length)),
+    isCommonplace: past.hashes.size <= COMMONPLACE.values && isShared(evidence.lastWith(previous), previous),
     isLoss: sure.some(([old, cell]) => old.length > 0 && cell.length > 0),
     pairs: [...both, ...found],
     conversion: conversionOf([...both, ...found]),
@@ -152,6 +161,11 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
 
 export function entersList(previous: string, source: string): boolean {
   return source.split(WILDCARD).length > previous.split(WILDCARD).length;
+}
+
+function isShared(record: Marks = new Map(), path: string): boolean {
+  const cell = record.get(path) ?? [];
+  return !cell.some(isTelling) || [...record.values()].filter((one) => areEqual(one, cell)).length >= COMMONPLACE.paths;
 }
 
 /** A new record may be taken for a like one, as often as the delivered ones were. That excuses as many differences. */

@@ -56,7 +56,10 @@ export function judge(survey: Survey, matches: readonly Match[]): Judgement[] {
     const { previous, state, choice, target } = slot;
     const relation = chosen && (isSole(overview, slot, chosen) ? 'sole' : chosen.relation);
     const source = chosen?.source ?? (state === 'kept' && previous ? survey.sources.get(slot.own) : undefined);
-    const [measure, piece] = source ? [findMeasure(overview, slot, source), findPiece(overview, slot, source)] : [];
+    const bearing = source && findMeasure(overview, slot, source);
+    // A new maximum changes nothing unless the values change too, so evidence can clear it.
+    const measure = bearing?.name.key.includes('maximum') ? undefined : bearing;
+    const piece = source && (findPiece(overview, slot, source) ?? (measure ? undefined : bearing));
     const rival = chosen ? findRival(overview, match, chosen) : findSuspect(overview, match);
 
     const ofChoice = chosen ? choiceDoubts(survey, slot, chosen.source, relation, rival) : [lossDoubt(slot, rival)];
