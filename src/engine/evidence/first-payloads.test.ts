@@ -52,7 +52,9 @@ describe('a source that moved', () => {
     const { status, rule } = await afterMove(key, [before], after);
     expect([status, rule.state]).toEqual(['held', 'shadow']);
     expect(rule.objections).toEqual([expect.stringContaining(reason)]);
-    expect(JSON.stringify(rule)).not.toContain(String(after));
+    // Ids and times have digits of their own.
+    const told = JSON.stringify(rule).replaceAll(/rule_\w+|sha256:\w+|T[\d:]+\.\d+Z/g, '');
+    expect(told).not.toContain(String(after));
   });
 
   test.each([

@@ -40,6 +40,15 @@ describe('a rename heals', () => {
     expect(await deliver(split)).toEqual(records);
   });
 
+  test("inside a page's records", async () => {
+    const districts = (n, key) => repeat(9, (at) => ({ code: `D${n}-${at}`, [key]: [{ title: `Ward ${n} ${at}` }] }));
+    const page = (n, key) => ({ id: `page_${n}`, districts: districts(n, key) });
+    const { deliver } = await copying(page(0, 'wards'), { ward: '/districts/0/wards/0/title' });
+    const before = await deliver(repeat(10, (n) => page(n, 'wards')));
+    expect(before).toHaveLength(10);
+    expect(await deliver(repeat(10, (n) => page(n, 'zq')))).toEqual(before);
+  });
+
   test('when the values of some records have changed with it', async () => {
     const item = (n, key, isEdited) => ({ id: `item_${n}`, [key]: `Title ${n}${isEdited ? ', revised' : ''}` });
     const { deliver } = await copying(item(0, 'title'));

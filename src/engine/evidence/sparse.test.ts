@@ -29,6 +29,19 @@ describe('sparse records', () => {
     expect(await deliver([...records, records[0]])).toEqual([...right, right[0]]);
   });
 
+  test('take nothing from a path that has always come and gone beside the source, mostly with its value', async () => {
+    const hero = (n) => ({
+      id: `hero_${n}`,
+      games: {
+        ...(n % 5 < 3 && { first: { shirt: `Shirt number ${n}` } }),
+        ...(n % 7 > 0 && { second: { shirt: `Shirt number ${n % 6 === 1 ? n + 500 : n}` } }),
+      },
+    });
+    const { deliver } = await copying(hero(0), { shirt: '/games/first/shirt' });
+    const right = repeat(120, (n) => ({ id: `hero_${n}`, shirt: hero(n).games.first?.shirt }));
+    expect(await deliver(repeat(120, hero))).toEqual(right);
+  });
+
   const noted = (n, key) => ({ id: `order_${n}`, [key]: n % 3 === 2 ? `Leave it at door ${n}` : '' });
 
   test('lose no value when a renamed text is blank at first', async () => {

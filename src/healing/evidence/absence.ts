@@ -73,7 +73,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   // A source that seldom comes would keep any new key waiting for long, so there the values have their full say.
   const mayHaveChanged = !isOld && !source.isEmptied && source.past.filled >= SELDOM * source.chances;
   // Values that look as the old ones did may be spread otherwise, as links are when their host is renamed too.
-  const isLookalike = isBeside && !isOld && (resemblance ?? 0) >= LOOKALIKE;
+  const isLookalike = isBeside && !isOld && !source.isEmptied && (resemblance ?? 0) >= LOOKALIKE;
   const spread = Math.max(isLookalike ? VALUES.spread : Number.NEGATIVE_INFINITY, vocabulary.weight + distribution);
   const absenceOf = (one: string): number => evidence.absenceOf(one, source.hasKey ? 'value' : 'key');
   const odds = [

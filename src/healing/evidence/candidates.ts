@@ -168,12 +168,11 @@ export class Source {
     );
     this.isThere = cells.some((cell) => cell?.length);
     this.hasKey = cells.some((cell) => cell !== undefined);
-    // A page's envelope has an empty list in the place of the records.
-    const inList = recordsFor(path, records);
-    const holders = inList.length > 0 ? inList : records;
-    // An object is also left empty when its last member moves out.
+    // An object is also left empty when its last member moves out, and a page's list when its records are taken out.
     const isEmpty = (outer: string): boolean =>
-      holders.some((record) => record.get(outer)?.length === 0) && (outer === path || !paths.is(outer, 'OBJ'));
+      records.some((record) => record.get(outer)?.length === 0) &&
+      !records.some((record) => record.has(`${outer}/${WILDCARD}`)) &&
+      (outer === path || !paths.is(outer, 'OBJ'));
     this.isEmptied = !this.isThere && pathsTo(path).some(isEmpty);
 
     const wanted = remember(

@@ -103,8 +103,7 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
   // Where one value has become a list, the rule would read the first element.
   const newOf = (record: Marks): Cell =>
     record.get(source)?.slice(0, entersList(previous, source) ? 1 : undefined) ?? [];
-  const isOld =
-    evidence.knows(source) && delivered.filter((one) => hasOld(one) && one.has(source)).length > 0.9 * past.filled;
+  const isOld = evidence.knows(source) && cameWith(delivered.filter(hasOld).map((record) => record.has(source)));
   const first = all.findIndex((record) => record.has(source) && (isOther || evidence.waits(record)));
   const since = recordsFor(source, first < 0 ? [] : all.slice(first));
 
@@ -157,6 +156,13 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
     before: cellsAt(delivered, previous),
     after,
   };
+}
+
+/** Whether a path was in nearly all records with the old one, or first came no later than its share of them explains. */
+function cameWith(hasPath: readonly boolean[]): boolean {
+  const [count, first] = [hasPath.filter(Boolean).length, hasPath.indexOf(true)];
+  if (count > 0.9 * hasPath.length) return true;
+  return count >= ENOUGH / 2 && (1 - count / (hasPath.length - first)) ** first > 0.05;
 }
 
 export function entersList(previous: string, source: string): boolean {
