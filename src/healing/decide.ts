@@ -2,6 +2,7 @@
 // has moved, or is not known yet.
 import type { Json } from '../json/json.js';
 import { redactPath } from '../json/keys.js';
+import { WILDCARD } from '../json/pointer.js';
 import { readsOf } from '../mapping/nodes.js';
 import { mayHold } from './evidence/absence.js';
 import { type Candidate, type Facts, Paths, Source } from './evidence/candidates.js';
@@ -75,7 +76,9 @@ export function decide(drift: Drift): Decision {
 
   const reads = readsOf(base.fields, base.shape).filter(({ kind }) => kind === 'copy');
   const paths = new Paths(drift);
-  const sources = reads.map((read) => new Source(drift, paths, read, named.open));
+  const sources = reads.map(
+    ({ target, path }) => new Source(drift, paths, { target, path: asKnown(drift, path) }, named.open),
+  );
   const activeReads = drift.active.map((rule) => ({ fields: rule.fields, paths: pathsByTarget(rule) }));
   const moved = sources.filter(({ open, isThere }) => open?.source && !isThere).length;
   const rulings = ruleOnAll({ ...drift, base, paths, sources, moved, activeReads });
@@ -104,6 +107,12 @@ export function vetChoices(facts: Facts, proposal: Proposal, isChosen: (link: Li
       objections.add(`${redactPath(path)} does not have the values of ${redactPath(previous)}.`);
   }
   return { ...proposal, objections: [...objections] };
+}
+
+/** Where a list had become an object in the rule's own sample, its index reads as a key, which has no past. */
+function asKnown({ evidence }: Facts, path: string): string {
+  const inList = path.replaceAll(/\/\d+(?=\/|$)/g, `/${WILDCARD}`);
+  return inList !== path && !evidence.knows(path) && evidence.knows(inList) ? inList : path;
 }
 
 function missing(path: string): string {

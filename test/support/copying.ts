@@ -7,10 +7,15 @@ export const repeat = (count, make) => Array.from({ length: count }, (_, n) => m
  * An engine whose rule copies a sample's keys, or its id and these paths. `deliver` offers what was held once more, as
  * the gateway does.
  */
-export async function copying(sample, paths = Object.fromEntries(Object.keys(sample).map((key) => [key, `/${key}`]))) {
+export async function copying(
+  sample,
+  paths = Object.fromEntries(Object.keys(sample).map((key) => [key, `/${key}`])),
+  typeOfAbsent = 'number',
+) {
   const sources = Object.entries({ id: '/id', ...paths });
+  const typeOf = (value) => ((value ?? null) === null ? typeOfAbsent : typeof value);
   const properties = Object.fromEntries(
-    sources.map(([key, from]) => [key, { type: typeof (resolvePointer(sample, from) ?? 0) }]),
+    sources.map(([key, from]) => [key, { type: typeOf(resolvePointer(sample, from)) }]),
   );
   const { engine, send, write } = await startEngine({
     contract: { id: 'records.v1', schema: { type: 'object', required: ['id'], properties } },

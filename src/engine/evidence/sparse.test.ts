@@ -51,6 +51,15 @@ describe('sparse records', () => {
     expect(await deliver(repeat(60, (n) => noted(n, 'zq')))).toEqual(records);
   });
 
+  test('lose no value when a list moves into an object, and its members come one at a time', async () => {
+    const way = (n) => (n % 5 === 4 ? { npm: `package-name-${n}` } : { git: `https://git.example/${n}` });
+    const tool = (n, wrap = (list) => list) => ({ id: `tool_${n}`, auto: wrap([way(n)]) });
+    const { deliver } = await copying(tool(0), { git: '/auto/0/git', npm: '/auto/0/npm' }, 'string');
+    const before = await deliver(repeat(80, (n) => tool(n)));
+    expect(before).toHaveLength(80);
+    expect(await deliver(repeat(80, (n) => tool(n, (methods) => ({ methods }))))).toEqual(before);
+  });
+
   test('lose no value when a rare link is renamed, and its host too', async () => {
     const chain = (n, key) => ({
       id: `chain_${n}`,
