@@ -7,7 +7,7 @@ import { isTelling } from './column.js';
 import { areEqual, cellsAt, isFilled, type Marks, marksAt, pathsTo, recordsFor } from './marks.js';
 import { resemblanceOf } from './surprise.js';
 import type { Evidence } from './timeline.js';
-import { ENOUGH, MARGIN } from './weigh.js';
+import { ENOUGH, MARGIN, PROOF } from './weigh.js';
 
 export interface Absence extends Facts {
   /** The source, and the paths at which other active rules read its target. */
@@ -21,8 +21,11 @@ export interface Absence extends Facts {
 const ODDS = { prior: -5, besideIt: 2.5, newVersion: 3, hadValue: 4, saysNone: -2, cameBack: -5 };
 /** What one value can say by its look, and the most that values can say against a rename, which may change them too. */
 const VALUES = { alike: 1.5, unlike: -3.5, spread: -2, most: -5 };
-/** One new key in 90 payloads. */
-const FEW_NEW_KEYS = 4.5;
+/**
+ * A rollout shows after a `past` of so many records, of which so few `sorts` brought a new key, in values of this `look`.
+ * The keys that came in so many records before its `start` are taken for its own.
+ */
+const ROLLOUT = { past: 50, look: 0.75, start: 10, sorts: 5 };
 const SELDOM = 0.1;
 
 export function mayHold(absence: Absence, source: Source, candidate: Candidate): boolean {
@@ -37,7 +40,7 @@ export function mayHold(absence: Absence, source: Source, candidate: Candidate):
   const isStranger = relation === 'fits' && !isBeside && best.relation !== 'fits';
   const isRefuted = best.records.weight > MARGIN && records.weight < 0 && relation !== 'same';
   if (isOutdone && (isStranger || isRefuted)) return false;
-  if (records.agreed === records.trials && isLoneDouble(evidence, source, other)) return true;
+  if (mayBeRolledOut(evidence, source, candidate)) return true;
 
   const least = Number(isFilled(own, other));
   const has = (record: Marks, at: string): boolean => (evidence.cellOf(record, at)?.length ?? -1) >= least;
@@ -98,18 +101,14 @@ function isTwin({ twice: { agreed, trials, weight }, pairs }: Candidate): boolea
 }
 
 /**
- * Whether a path has values like the source's, and came with the first new key in a long time from a sender that has
- * few. If no payload with that key has had the source, a rename may be being rolled out.
+ * While a rename is rolled out, old payloads still bring the source, and new ones a key that never comes with it. So does
+ * a rare sort of record. So the values must look alike, and few of the sender's earlier records have brought a new key.
  */
-function isLoneDouble(evidence: Evidence, source: Source, path: string): boolean {
-  const newcomer = pathsTo(path).find((outer) => evidence.firstWith(outer) >= ENOUGH);
-  if (!newcomer || source.lookOf(path) < LOOKALIKE) return false;
-  const first = evidence.firstWith(newcomer);
-  const isRecent = (one: string): boolean => evidence.firstWith(one) > first / 2 && evidence.firstWith(one) < first;
-  const hasBoth = (record: Marks): boolean => record.has(newcomer) && isFilled([record], source.path);
-  return (
-    evidence.noveltyOf(newcomer, first) >= FEW_NEW_KEYS &&
-    ![...evidence.pathsIn('delivered')].some(isRecent) &&
-    !evidence.records.some(hasBoth)
-  );
+function mayBeRolledOut(evidence: Evidence, source: Source, { source: path, records }: Candidate): boolean {
+  const newKey = pathsTo(path).find((outer) => evidence.firstWith(outer) >= ROLLOUT.past);
+  if (!newKey || records.weight < -PROOF || source.lookOf(path) < ROLLOUT.look) return false;
+  if (evidence.records.some((record) => record.has(newKey) && isFilled([record], source.path))) return false;
+  const first = evidence.firstWith(newKey);
+  const firsts = [...evidence.pathsIn('delivered')].map((one) => evidence.firstWith(one));
+  return new Set(firsts.filter((at) => at < first - ROLLOUT.start)).size <= ROLLOUT.sorts;
 }
