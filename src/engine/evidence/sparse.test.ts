@@ -100,6 +100,16 @@ describe('sparse records', () => {
     expect(outputs.filter(({ gate }) => gate !== undefined)).toEqual([]);
   });
 
+  test('take no value from a new key with the same words, while a rare source is blank for a time', async () => {
+    const code = (n) => ['DE', 'FR', 'US', 'GB'][(n * n + (n >> 2)) % 4];
+    const order = (n) => ({ id: `order_${n}`, billed: n % 7 === 0 && n < 70 ? code(n) : '' });
+    const { deliver } = await copying(order(0));
+    await deliver(repeat(70, order));
+    const outputs = await deliver(repeat(90, (n) => ({ ...order(70 + n), ...(n % 7 === 3 && { zq: code(n) }) })));
+    expect(outputs.length).toBeGreaterThan(70);
+    expect(outputs).toEqual(outputs.map(({ id }) => order(Number(id.slice(6)))));
+  });
+
   test('take no numbered key for the one without a number', async () => {
     const { deliver } = await copying({ id: 'day_0', doses: 10 });
     await deliver(repeat(5, (n) => ({ id: `day_${n}`, doses: 10 + n })));
