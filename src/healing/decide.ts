@@ -245,10 +245,6 @@ function provenSuccessor(known: Case, source: Source): Candidate | undefined {
   const [best, second] = source.candidates;
   if (!best || !source.mayCarry(best.source)) return undefined;
   if (best.weight < PROOF || best.weight - Math.max(0, second?.weight ?? 0) < MARGIN) return undefined;
-  // A source that is often empty gives way to a path that only has the same words once it has surely ended.
-  const isLookOnly = best.relation === 'fits' && best.records.weight < PROOF;
-  const hasEnded = source.hasVanished || evidence.absenceOf(source.path, 'value') >= (source.hasKey ? PROOF : MARGIN);
-  if (isLookOnly && !hasEnded) return undefined;
   // The same records prove more of a path that has come before only if it once had other values.
   const hasTakenOver = best.again.weight >= PROOF && !(best.isOld && best.twice.agreed === best.twice.trials);
   if (!source.isThere && evidence.knows(best.source) && !hasTakenOver) {

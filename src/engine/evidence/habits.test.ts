@@ -32,7 +32,6 @@ const FORMS = [
   ['form', 'a time loses its zone', ({ created }) => ({ created: created.slice(0, 19) })],
   ['form', 'a country gets a third letter', ({ country }) => ({ country: `${country}X` })],
   ['prefix', 'an id gets another prefix', ({ id }) => ({ id: id.replace('ord', 'evt') })],
-  ['sign', 'a sum turns negative', ({ amount }) => ({ amount: -amount })],
   ['spelling', 'a street loses its number to a new key', ({ street }) => ({ street: street.split(/ \d/)[0], zq: 1 })],
 ];
 
@@ -54,6 +53,9 @@ describe('a change in all payloads is stopped, and can be accepted:', () => {
   test.each([
     ['spelling', 'streets are in capitals', 60, ({ street }) => ({ street: street.toUpperCase() })],
     ['spelling', 'streets lose their numbers', 60, ({ street }) => ({ street: street.split(/ \d/)[0] })],
+    ['size', 'sums become their fees', 60, ({ amount }) => ({ amount: Math.round(amount / 4 + 10) / 100 })],
+    ['size', 'sums lose their cents', 60, ({ amount }) => ({ amount: Math.floor(amount) })],
+    ['form', 'words become ids', 60, (_, n) => ({ status: `state_1${digest(n % 3).slice(0, 8)}` })],
     ['vocabulary', 'a new version has other words', 60, ({ status }) => ({ status: `un${status}`, zq: 1 })],
     ['rewritten', 'the same records have other addresses', 0, (_, n) => ({ email: `seller${n}@example.com` })],
     ['rewritten', 'the same records have sums less a fee', 0, ({ amount }) => ({ amount: lessFee(amount) })],
@@ -67,6 +69,14 @@ describe('a change in all payloads is stopped, and can be accepted:', () => {
     expect(await deliver(orders(from, from + 60, change))).toHaveLength(60);
   });
 
+  test('other links, in records that kept coming again with the same', async () => {
+    const { engine, deliver } = await afterHistory();
+    for (const round of [1, 2]) await deliver(orders(0, 60, () => ({ round })));
+    const relinked = orders(0, 30, (_, n) => ({ round: 3, link: order(n + 100).link }));
+    expect((await deliver(relinked)).length).toBeLessThanOrEqual(2);
+    expect(await engine.listChanges()).toMatchObject([{ kind: 'rewritten', state: 'stopped' }]);
+  });
+
   test('a factor, after a rename that healed at once', async () => {
     const { deliver } = await afterHistory();
     const respelt = ({ amount }) => ({ amount: undefined, Amount: amount });
@@ -77,6 +87,8 @@ describe('a change in all payloads is stopped, and can be accepted:', () => {
 });
 
 test.each([
+  ['refunds in one payload of ten', 60, ({ amount }, n) => (n % 10 === 3 ? { amount: -amount } : {})],
+  ['a longer status', 60, (_, n) => ({ status: n % 2 ? 'partially_refunded' : 'waiting_for_pickup' })],
   ['customers from other countries', 60, ({ country }) => ({ country: `${country[0]}Q` })],
   ['a street without a number now and then', 60, (_, n) => (n % 9 === 3 ? { street: `${NAMES[n % 8]} Lodge` } : {})],
   ['the same records with a new link each', 0, (_, n) => ({ link: `https://example.com/${digest(`new ${n}`)}` })],
@@ -88,6 +100,15 @@ test.each([
   await deliver(orders(from, from + 40, change));
   await deliver(orders(200, 210));
   expect(await deliver(orders(from, from + 40, change))).toHaveLength(40);
+  expect(await engine.listChanges()).toEqual([]);
+});
+
+test('an order with many lines at one price is not frozen', async () => {
+  const lines = (n, count, price) =>
+    repeat(count, (at) => ({ sku: `S${n}-${at}`, price: price ?? order(n + at).amount }));
+  const basket = (n) => ({ id: `cart_${n}`, lines: n === 60 ? lines(n, 24, 19.99) : lines(3 * n, 2) });
+  const { engine, send } = await copying(basket(0), { price: '/lines/0/price' });
+  for (const payload of repeat(62, basket)) await send(payload);
   expect(await engine.listChanges()).toEqual([]);
 });
 

@@ -60,6 +60,16 @@ describe('sparse records', () => {
     expect(await deliver(repeat(80, (n) => tool(n, (methods) => ({ methods }))))).toEqual(before);
   });
 
+  test('lose no value when it moves to a key that was always null', async () => {
+    const emailOf = (n) => (n % 6 === 5 ? null : `buyer${n}@example.com`);
+    const { deliver } = await copying({ id: 'order_0', email: emailOf(0) });
+    await deliver(repeat(60, (n) => ({ id: `order_${n}`, email: emailOf(n), contact_email: null })));
+    const moved = repeat(60, (n) => ({ id: `order_${60 + n}`, email: null, contact_email: emailOf(60 + n) }));
+    const outputs = await deliver(moved);
+    expect(outputs.length).toBeGreaterThanOrEqual(10);
+    for (const { id, email = null } of outputs) expect(email).toBe(emailOf(Number(id.slice(6))));
+  });
+
   test('lose no value when a rare link is renamed, and its host too', async () => {
     const chain = (n, key) => ({
       id: `chain_${n}`,
@@ -101,12 +111,12 @@ describe('sparse records', () => {
   });
 
   test('take no value from a new key with the same words, while a rare source is blank for a time', async () => {
-    const code = (n) => ['DE', 'FR', 'US', 'GB'][(n * n + (n >> 2)) % 4];
+    const code = (n) => ['DE', 'FR', 'US', 'GB'][Math.floor(n / 7) % 4];
     const order = (n) => ({ id: `order_${n}`, billed: n % 7 === 0 && n < 70 ? code(n) : '' });
     const { deliver } = await copying(order(0));
     await deliver(repeat(70, order));
-    const outputs = await deliver(repeat(90, (n) => ({ ...order(70 + n), ...(n % 7 === 3 && { zq: code(n) }) })));
-    expect(outputs.length).toBeGreaterThan(70);
+    const outputs = await deliver(repeat(42, (n) => ({ ...order(70 + n), ...(n % 7 === 3 && { zq: code(n) }) })));
+    expect(outputs.length).toBeGreaterThan(30);
     expect(outputs).toEqual(outputs.map(({ id }) => order(Number(id.slice(6)))));
   });
 

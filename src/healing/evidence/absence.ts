@@ -1,6 +1,7 @@
 // An optional source is missing, and the payload has a path that the rule does not read. Was the source left out, or
 // does it live on there? To deliver the payload decides this for every payload of its shape, so even odds make it wait.
 import { splitPointer } from '../../mapping/access.js';
+import { nameOf } from '../propose/names.js';
 import { LOOKALIKE } from '../propose/proposal.js';
 import { type Candidate, type Facts, NAMES, type Paths, type Source } from './candidates.js';
 import { isTelling } from './column.js';
@@ -104,11 +105,23 @@ function isTwin({ twice: { agreed, trials, weight }, pairs }: Candidate): boolea
  * While a rename is rolled out, old payloads still bring the source, and new ones a key that never comes with it. So does
  * a rare sort of record. So the values must look alike, and few of the sender's earlier records have brought a new key.
  */
-function mayBeRolledOut(evidence: Evidence, source: Source, { source: path, records }: Candidate): boolean {
+function mayBeRolledOut(
+  evidence: Evidence,
+  source: Source,
+  { source: path, records, distribution }: Candidate,
+): boolean {
   const newKey = pathsTo(path).find((outer) => evidence.firstWith(outer) >= ROLLOUT.past);
   if (!newKey || records.weight < -PROOF || source.lookOf(path) < ROLLOUT.look) return false;
+  if (source.isEmptied && distribution < -PROOF) return false;
   if (evidence.records.some((record) => record.has(newKey) && isFilled([record], source.path))) return false;
+  const olds = [...evidence.pathsIn('delivered')];
+  // It may be another old key, respelt.
+  const isOthers = (old: string): boolean =>
+    old !== path &&
+    splitPointer(old).parent === splitPointer(path).parent &&
+    nameOf(old).spelling === nameOf(path).spelling;
+  if (!isOthers(source.path) && olds.some(isOthers)) return false;
   const first = evidence.firstWith(newKey);
-  const firsts = [...evidence.pathsIn('delivered')].map((one) => evidence.firstWith(one));
+  const firsts = olds.map((old) => evidence.firstWith(old));
   return new Set(firsts.filter((at) => at < first - ROLLOUT.start)).size <= ROLLOUT.sorts;
 }

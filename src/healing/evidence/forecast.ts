@@ -7,6 +7,8 @@ const STRIDES = [0.02, 0.2, 1, 4];
 /** What each way counts for before a field has shown any: a value like the past's, like none, a repeat, and the strides. */
 const PRIOR = [1, 0.5, 0.1, ...STRIDES.map(() => 0.1)];
 const [LIKE_PAST, LIKE_NONE, REPEAT] = [0, 1, 2];
+/** A jump, a repeat and the two finest strides, and the share of them from which a field's values hang together. */
+const UNSTEADY = { ways: [LIKE_NONE, REPEAT, REPEAT + 1, REPEAT + 2], share: 0.4 };
 /** A habit fades over some 300 values. */
 const FADE = 0.997;
 /** The chance of a kind with a size, and of a last digit, of which nothing is known. */
@@ -31,6 +33,11 @@ export class Forecast {
 
   get repeats(): number {
     return this.#habit(REPEAT) / this.#total;
+  }
+
+  /** Whether its values are mostly like the past's, and neither follow each other nor jump. */
+  get isSteady(): boolean {
+    return UNSTEADY.ways.reduce((sum, way) => sum + this.#habit(way), 0) < UNSTEADY.share * this.#total;
   }
 
   learn(cell: Cell, step: 1 | -1 = 1): void {

@@ -1,5 +1,5 @@
 // What a field hardly ever did. A record that does it is a sign of a change, by how seldom that was.
-import type { Column } from './column.js';
+import type { Column, Tally } from './column.js';
 import {
   areEqual,
   type Cell,
@@ -9,23 +9,28 @@ import {
   isNumber,
   type Kind,
   type Mark,
+  SMALL_LETTERS,
   SORTS,
   shiftOf,
 } from './marks.js';
 import { type Field, HABIT, HARDLY_EVER, MIN_PAST, NEVER, type Sign } from './signs.js';
 
-export type Habit = 'gone' | 'form' | 'prefix' | 'sign' | 'spelling' | 'vocabulary' | 'rewritten' | 'zone';
+export type Habit = 'gone' | 'form' | 'prefix' | 'sign' | 'size' | 'spelling' | 'vocabulary' | 'rewritten' | 'zone';
 
 /** Whether a record breaks a habit, and how many of how many earlier ones did. */
 type Trial = readonly [isBroken: boolean, count: number, of: number];
 
 /** A text is often unlike the others for no reason, so the first such one waits only if it comes with a new key. */
-const MOST: Partial<Record<Habit, number>> = { spelling: 1.8, rewritten: 1.8, zone: 1.8 };
+const MOST: Partial<Record<Habit, number>> = { size: 1.8, spelling: 1.8, rewritten: 1.8, zone: 1.8 };
 /** What a record that has not come before says of those that have. */
 const NEW_RECORD = -0.4;
 const OF_SAME_RECORDS = [{ kind: 'rewritten' }, { kind: 'zone' }] as const;
 /** About 1%, in tenths of a power of ten. */
 const LEAST_FEE = 0.04;
+/** Twice or half as large, on the scale of sizes. */
+const OTHER_SIZE = 3;
+/** So few past values may lie further out. */
+const OUTLIERS = 0.005;
 const FEW_CODES = 8;
 const FEW_PREFIXES = 3;
 /** A text that is about half as long as any before, or twice as long, on the scale of sizes. */
@@ -40,6 +45,7 @@ export function habitSigns(cell: Cell, old: Cell, field: Field): Sign[] {
       ['form', form(cell, field)],
       ['prefix', prefix(cell, field)],
       ['sign', sign(cell, field)],
+      ['size', size(cell, field)],
       ['spelling', spelling(cell, field)],
       ['vocabulary', vocabulary(cell, field)],
       ['rewritten', rewritten(cell, old, field)],
@@ -53,9 +59,9 @@ export function habitSigns(cell: Cell, old: Cell, field: Field): Sign[] {
   return [...signs, ...rising.map((suspicion) => ({ suspicion, weight: NEW_RECORD }))];
 }
 
-/** Some records lack a value, some are edited, and a postal code or a name is now a number and now a text. */
+/** Some records lack a value, some are edited or are refunds, and a postal code or a name is now a number and now a text. */
 function mayRollOut(kind: Habit, [mark]: Cell, { forecast: { column } }: Field): boolean {
-  if (kind !== 'form') return kind === 'prefix' || kind === 'sign' || kind === 'spelling';
+  if (kind !== 'form') return kind === 'prefix' || kind === 'spelling';
   const isPlain = (form?: Kind): boolean => form === 'text' || form === 'number';
   const usual = column.forms.commonest;
   return !mark || formOf(mark) === usual || !isPlain(usual) || !isPlain(familyOf(mark));
@@ -73,7 +79,11 @@ function form(cell: Cell, { forecast: { column }, role }: Field): Trial {
   // A few short codes, such as IBM, do not show that the next one cannot be longer.
   const isLongerCode =
     cell[0]?.kind === 'upperWord' && column.kinds.has('threeLetters') && column.hashes.size < FEW_CODES;
-  const isAnyText = role !== 'id' && column.forms.commonest === 'text' && cell.every((one) => familyOf(one) === 'text');
+  const isAnyText =
+    role !== 'id' &&
+    column.hashes.size > FEW_CODES &&
+    column.forms.commonest === 'text' &&
+    cell.every((one) => familyOf(one) === 'text');
   const [isBroken, count, of] = rareIn(column.forms, cell.map(formOf), column);
   return [isBroken && !isLongerCode && !isAnyText, count, of];
 }
@@ -93,16 +103,33 @@ function sign(cell: Cell, { forecast: { column }, role }: Field): Trial | undefi
   return [counts.every((count) => count <= HARDLY_EVER * column.values), Math.max(...counts), column.values];
 }
 
-/** A text lacks a sort of character that all had, as a street without its number does, or is far longer or shorter. */
-function spelling(cell: Cell, { forecast: { column } }: Field): Trial | undefined {
-  if (!cell.every(hasSorts)) return undefined;
+/** Sums that kept to one range, in any order, lie far outside it or have lost their decimals. */
+function size(cell: Cell, { forecast: { column, isSteady }, role }: Field): Trial | undefined {
+  if (role !== 'money' || !isSteady || column.hashes.size < HABIT || !cell.every(isNumber)) return undefined;
+  const isRare = (tally: Tally<number>, test: (key: number) => boolean, share = OUTLIERS): boolean =>
+    [...tally].reduce((sum, [key, count]) => (test(key) ? sum + count : sum), 0) <= share * column.values;
+  const isOdd = (mark: Mark): boolean =>
+    isRare(column.sizes, (other) => other > mark.size - OTHER_SIZE) ||
+    isRare(column.sizes, (other) => other < mark.size + OTHER_SIZE) ||
+    (mark.detail >= 0 && isRare(column.details, (last) => last >= 0, HARDLY_EVER));
+  return [cell.every(isOdd), 0, column.values];
+}
+
+/**
+ * A text lacks a sort of character that all had, as a street without its number does, or is far longer or shorter. A few
+ * words, such as a status has, only show whether the next one has small letters.
+ */
+function spelling(cell: Cell, { forecast: { column }, hasNewKey }: Field): Trial | undefined {
+  if (!hasSorts({ kind: column.kinds.commonest ?? 'number' })) return undefined;
+  const isVaried = hasNewKey || column.hashes.size > FEW_CODES;
   const lacking = SORTS.map((_, sort) => column.values - column.sorts.of(sort));
-  const isHabit = (count: number): boolean => count <= HARDLY_EVER * column.values;
+  const isHabit = (count: number, sort: number): boolean =>
+    count <= HARDLY_EVER * column.values && (isVaried || sort === SMALL_LETTERS);
   const sizes = [...column.sizes.keys()];
   const isOdd = ({ detail, size }: Mark): boolean =>
-    lacking.some((count, sort) => isHabit(count) && !(detail & (1 << sort))) ||
-    sizes.every((other) => Math.abs(size - other) >= OTHER_LENGTH);
-  return [cell.every(isOdd), Math.max(0, ...lacking.filter(isHabit)), column.values];
+    lacking.some((count, sort) => isHabit(count, sort) && !(detail & (1 << sort))) ||
+    (isVaried && sizes.every((other) => Math.abs(size - other) >= OTHER_LENGTH));
+  return [cell.every((mark) => hasSorts(mark) && isOdd(mark)), Math.max(0, ...lacking.filter(isHabit)), column.values];
 }
 
 /**
@@ -117,12 +144,13 @@ function vocabulary(cell: Cell, { forecast, role, hasNewKey }: Field): Trial | u
 }
 
 /**
- * A record comes again with another text or sum, in a field that is each record's own. A token or a link may change every
- * time, and a sum may grow. But until a field has shown otherwise, words and addresses stay, and sums do not all shrink.
+ * A record comes again with another sum, or another text or date of its own. A status may change in every record, a token
+ * every time, and a sum may grow. Until a field has shown otherwise, words and addresses stay, and sums do not all shrink.
  */
 function rewritten(cell: Cell, old: Cell, { forecast: { column }, role, edits }: Field): Trial | undefined {
   const [was] = old;
-  if (!was || column.novelty < 0.5 || !(hasSorts(was) || (role === 'money' && isNumber(was)))) return undefined;
+  const isOwn = was && column.hashes.size >= HABIT && (hasSorts(was) || was.kind === 'date');
+  if (!was || !(isOwn || (role === 'money' && isNumber(was)))) return undefined;
   const [count, of] = [edits.of(true), edits.of(true) + edits.of(false)];
   if (isNumber(was) && of < HABIT) return [(shiftOf(was, cell[0]) ?? 0) < -LEAST_FEE, count, of + HABIT];
   return [!areEqual(old, cell), count, of + (['text', 'email', 'phone'].includes(was.kind) ? HABIT : 0)];

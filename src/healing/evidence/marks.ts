@@ -105,6 +105,7 @@ const PATTERNS: readonly (readonly [Kind, RegExp])[] = [
 const MASK = /\*{3}|•{3}|x{4}|X{4}/;
 /** The sorts of character that a text may have. Each is one bit of its `detail`. */
 export const SORTS = [/[^\p{L}\d\s]/u, /\s/, /\d/, /\p{Ll}/u, /^\p{Lu}/u, /[^\p{Script=Latin}\P{L}]/u];
+export const SMALL_LETTERS = 3;
 
 const origins = new LRUCache<string, number>({ max: 100, memoMethod: (key) => keyedHash(key, 'level') % 1e9 });
 
@@ -164,12 +165,12 @@ export function isNumber({ kind }: Pick<Mark, 'kind'>): boolean {
   return kind === 'number' || kind === 'negative';
 }
 
-export function isDate({ kind }: Mark): boolean {
+export function isDate({ kind }: Pick<Mark, 'kind'>): boolean {
   return /time|date/i.test(kind);
 }
 
 /** Whether it is a text whose `detail` tells its sorts of character. */
-export function hasSorts(mark: Mark): boolean {
+export function hasSorts(mark: Pick<Mark, 'kind'>): boolean {
   return !isNumber(mark) && !isDate(mark) && !['zero', 'flag', 'prefixed', 'group'].includes(mark.kind);
 }
 

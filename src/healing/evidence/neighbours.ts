@@ -2,7 +2,7 @@ import { WILDCARD } from '../../json/pointer.js';
 import { Forecast } from './forecast.js';
 import type { Entry } from './history.js';
 import { areEqual, isDate, isFilled, type Marks } from './marks.js';
-import { MIN_PAST, type Neighbour, type Sign } from './signs.js';
+import { HABIT, MIN_PAST, type Neighbour, type Sign } from './signs.js';
 
 const MAX_NEIGHBOURS = 24;
 const MAX_PATHS = 2000;
@@ -42,8 +42,10 @@ export class Neighbours {
   /** Whether most of the paths that identify a record agree. A sibling may share all the other values. */
   areSame(record: Marks, earlier: Marks, butFor: string): boolean {
     const keys = [...record].filter(([path, [mark]]) => {
-      const novelty = this.#paths.get(path)?.column.novelty ?? 0;
-      return path !== butFor && mark && mark.kind !== 'group' && !isDate(mark) && novelty > KEY_NOVELTY;
+      const column = this.#paths.get(path)?.column;
+      if (path === butFor || !column || !mark || mark.kind === 'group' || isDate(mark)) return false;
+      // Where records keep coming again, even their ids are seldom new.
+      return column.novelty > KEY_NOVELTY || (['uuid', 'prefixed'].includes(mark.kind) && column.hashes.size >= HABIT);
     });
     return keys.filter(([path, cell]) => areEqual(cell, earlier.get(path) ?? [])).length > keys.length / 2;
   }

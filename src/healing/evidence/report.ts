@@ -106,6 +106,8 @@ export function accountOf(watch: Watch, doubt: Doubt): Account {
       return account(`is missing or empty, and had a value in ${past.filled} of ${past.records} records before`);
     case 'frozen':
       return account('stays at one value, and used to change from one record to the next');
+    case 'size':
+      return account('is far larger or smaller than it ever was, or has lost its decimals');
     case 'spelling':
       return account(
         'is spelt unlike before: it is far longer or shorter, or lacks a sort of character that it always had',
@@ -119,7 +121,10 @@ export function accountOf(watch: Watch, doubt: Doubt): Account {
     case 'prefix':
       return account('is an id with another prefix than before');
     case 'sign':
-      return account(`is ${is}, which it hardly ever was`, { conversion: { kind: 'scale', scale: -1 } });
+      return account(
+        `is ${past.kinds.of('negative') > past.values / 2 ? 'positive' : 'a negative number'}, which it hardly ever was`,
+        { conversion: { kind: 'scale', scale: -1 } },
+      );
     case 'dayAndMonth':
       return account(
         `seems to have the ${now.sizes.has(IMPOSSIBLE_DATE) ? 'day where the month' : 'month where the day'} was`,

@@ -54,6 +54,7 @@ const PATIENCE: Partial<Record<Suspicion['kind'], number>> = {
   gone: 8,
   factor: 10,
   swap: 12,
+  size: 12,
   spelling: 12,
   vocabulary: 12,
   rewritten: 12,

@@ -118,7 +118,10 @@ function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field
         isClock || isRoundedAnew
           ? chanceOf(mark, forecast.ordinary?.detail)
           : (1 - rounded) * chanceOf(mark) + rounded * chanceOf(mark, mark.detail);
-      return Math.log(chance / (asSent[at] as number));
+      const usual = { ...mark, detail: forecast.ordinary?.detail ?? mark.detail };
+      return Math.log(
+        chance / (isRoundedAnew ? forecast.chanceOf(usual, ordinary, latest, digitOf(mark)) : (asSent[at] as number)),
+      );
     });
     // The values of one list hang together, so they count for less than as many records.
     return {

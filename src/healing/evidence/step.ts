@@ -29,6 +29,8 @@ export interface Known {
 
 /** The most that a payload can lift a sum, and one row of a file. */
 const MOST_UP = { payload: 12, row: 4.5 };
+/** Fewer rows with one value may be the lines of an order, such as a shirt in all its sizes. */
+const MANY_ROWS = 40;
 
 export function stepOf(known: Known, entry: Entry, reading: Reading): Step {
   const { key, source, target } = reading;
@@ -50,7 +52,7 @@ export function stepOf(known: Known, entry: Entry, reading: Reading): Step {
   const role = roleOf([target, source].map(pathName), 'number');
   const isOrdered = rows.length === 1;
   const seen = new Set(run.filter((other) => other.entry.id !== entry.id).map((other) => other.cells[0]?.[0]?.hash));
-  const compared = new Set(run.flatMap(({ sure }) => sure.map(([[old]]) => old?.hash)));
+  const compared = new Set(run.flatMap(({ sure }) => sure.map(([old]) => old)));
   // A file's rows are compared with the middle one of their shifts.
   const middle = pairs.toSorted((a, b) => ratioOf(a).shift - ratioOf(b).shift)[pairs.length >> 1];
   const factors = middle && pairs.length > 1 ? [middle] : series.factorPairs;
@@ -66,14 +68,14 @@ export function stepOf(known: Known, entry: Entry, reading: Reading): Step {
       lengthOf: (suspicion) => series.lengthOf(suspicion) + (suspicion.kind === 'unit' ? index : 0),
     };
     // Many records that are taken for the same earlier one are one coincidence.
-    const own = isSure && isFirst(compared, old[0]?.hash) ? old : [];
+    const own = isSure && isFirst(compared, old) ? old : [];
     const found = [
       ...habitSigns(cell, own, field),
       ...readingSigns(cell, field),
       ...swapSigns(known, entry, reading, record, field),
     ];
     // An id stays the same through a burst of events about one record.
-    const previous = index > 0 ? cells[index - 1] : frozenAt(known, entry, record, series);
+    const previous = index > 0 ? rows.length >= MANY_ROWS && cells[index - 1] : frozenAt(known, entry, record, series);
     if (mark && previous && role !== 'id' && mark.kind !== 'date') found.push(frozenSign(cell, previous, field));
     if (shiftOf(old[0], mark) !== undefined && role !== 'id' && series.revisions <= MIN_PAST)
       found.push(factorSign([old, cell], factors));

@@ -104,7 +104,11 @@ export function weigh(evidence: Evidence, previous: string, source: string): Wei
   const newOf = (record: Marks): Cell =>
     record.get(source)?.slice(0, entersList(previous, source) ? 1 : undefined) ?? [];
   const isOld = evidence.knows(source) && cameWith(delivered.filter(hasOld).map((record) => record.has(source)));
-  const first = all.findIndex((record) => record.has(source) && (isOther || evidence.waits(record)));
+  // A key may be sent empty for a long time before it takes over.
+  const wasIdle = !evidence.knows(source) && delivered.some((record) => hasOld(record) && record.has(source));
+  const first = all.findIndex(
+    (record) => (wasIdle ? newOf(record).length > 0 : record.has(source)) && (isOther || evidence.waits(record)),
+  );
   const since = recordsFor(source, first < 0 ? [] : all.slice(first));
 
   // While a new version is rolled out, each payload has one path or the other, and none has both.
