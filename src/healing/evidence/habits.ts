@@ -106,6 +106,8 @@ function sign(cell: Cell, { forecast: { column }, role }: Field): Trial | undefi
 /** Sums that kept to one range, in any order, lie far outside it or have lost their decimals. */
 function size(cell: Cell, { forecast: { column, isSteady }, role }: Field): Trial | undefined {
   if (role !== 'money' || !isSteady || column.hashes.size < HABIT || !cell.every(isNumber)) return undefined;
+  // A rate that lies about zero may be named like a sum.
+  if (Math.max(...column.sizes.keys()) <= 0 || column.values < 2 * HABIT) return undefined;
   const isRare = (tally: Tally<number>, test: (key: number) => boolean, share = OUTLIERS): boolean =>
     [...tally].reduce((sum, [key, count]) => (test(key) ? sum + count : sum), 0) <= share * column.values;
   const isOdd = (mark: Mark): boolean =>
@@ -121,6 +123,7 @@ function size(cell: Cell, { forecast: { column, isSteady }, role }: Field): Tria
  */
 function spelling(cell: Cell, { forecast: { column }, hasNewKey }: Field): Trial | undefined {
   if (!hasSorts({ kind: column.kinds.commonest ?? 'number' })) return undefined;
+  if (cell.some((mark) => !hasSorts(mark) && !column.kinds.has(mark.kind))) return undefined;
   const isVaried = hasNewKey || column.hashes.size > FEW_CODES;
   const lacking = SORTS.map((_, sort) => column.values - column.sorts.of(sort));
   const isHabit = (count: number, sort: number): boolean =>
@@ -152,7 +155,8 @@ function rewritten(cell: Cell, old: Cell, { forecast: { column }, role, edits }:
   const isOwn = was && column.hashes.size >= HABIT && (hasSorts(was) || was.kind === 'date');
   if (!was || !(isOwn || (role === 'money' && isNumber(was)))) return undefined;
   const [count, of] = [edits.of(true), edits.of(true) + edits.of(false)];
-  if (isNumber(was) && of < HABIT) return [(shiftOf(was, cell[0]) ?? 0) < -LEAST_FEE, count, of + HABIT];
+  if (isNumber(was) && of < HABIT)
+    return [column.novelty >= 0.5 && (shiftOf(was, cell[0]) ?? 0) < -LEAST_FEE, count, of + HABIT];
   return [!areEqual(old, cell), count, of + (['text', 'email', 'phone'].includes(was.kind) ? HABIT : 0)];
 }
 

@@ -112,16 +112,17 @@ function unitSigns(numbers: Cell, { forecast, isOrdered, role, lengthOf }: Field
     const chanceOf = (mark: Mark, last?: number): number =>
       forecast.chanceOf(scaled(mark, -power, last), ordinary, previous, digitOf(mark));
     const weights = numbers.map((mark, at) => {
-      // A number of decimals that the past never had, in either unit, says nothing of the unit.
+      // A number of decimals that the past never had, in either unit, counts only where the size does not speak against it.
       const isRoundedAnew = mark.detail < 0 && !details.has(mark.detail) && !details.has(mark.detail - power);
       const chance =
         isClock || isRoundedAnew
           ? chanceOf(mark, forecast.ordinary?.detail)
           : (1 - rounded) * chanceOf(mark) + rounded * chanceOf(mark, mark.detail);
+      const weight = Math.log(chance / (asSent[at] as number));
+      if (!isRoundedAnew) return weight;
       const usual = { ...mark, detail: forecast.ordinary?.detail ?? mark.detail };
-      return Math.log(
-        chance / (isRoundedAnew ? forecast.chanceOf(usual, ordinary, latest, digitOf(mark)) : (asSent[at] as number)),
-      );
+      const bySize = Math.log(chance / forecast.chanceOf(usual, ordinary, latest, digitOf(mark)));
+      return bySize > -1 ? weight : bySize;
     });
     // The values of one list hang together, so they count for less than as many records.
     return {
