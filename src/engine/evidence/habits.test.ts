@@ -69,6 +69,13 @@ describe('a change in all payloads is stopped, and can be accepted:', () => {
     expect(await deliver(orders(from, from + 60, change))).toHaveLength(60);
   });
 
+  test('sums that lose their cents, though some were round before', async () => {
+    const whole = ({ amount }) => ({ amount: Math.floor(amount) });
+    const { deliver } = await copying(order(0));
+    await deliver(orders(0, 90, (record, n) => (n % 15 === 7 ? whole(record) : {})));
+    expect((await deliver(orders(90, 120, whole))).length).toBeLessThanOrEqual(2);
+  });
+
   test('other links, in records that kept coming again with the same', async () => {
     const { engine, deliver } = await afterHistory();
     for (const round of [1, 2]) await deliver(orders(0, 60, () => ({ round })));

@@ -31,6 +31,8 @@ const LEAST_FEE = 0.04;
 const OTHER_SIZE = 3;
 /** So few past values may lie further out. */
 const OUTLIERS = 0.005;
+/** One sum in a hundred is whole by chance, and some prices are round. */
+const FEW_WHOLE = 0.1;
 const FEW_CODES = 8;
 const FEW_PREFIXES = 3;
 /** A text that is about half as long as any before, or twice as long, on the scale of sizes. */
@@ -113,7 +115,7 @@ function size(cell: Cell, { forecast: { column, isSteady }, role }: Field): Tria
   const isOdd = (mark: Mark): boolean =>
     isRare(column.sizes, (other) => other > mark.size - OTHER_SIZE) ||
     isRare(column.sizes, (other) => other < mark.size + OTHER_SIZE) ||
-    (mark.detail >= 0 && isRare(column.details, (last) => last >= 0, HARDLY_EVER));
+    (mark.detail >= 0 && isRare(column.details, (last) => last >= 0, FEW_WHOLE));
   return [cell.every(isOdd), 0, column.values];
 }
 
