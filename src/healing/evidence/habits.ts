@@ -123,10 +123,10 @@ function size(cell: Cell, { forecast: { column, isSteady }, role }: Field): Tria
  * A text lacks a sort of character that all had, as a street without its number does, or is far longer or shorter. A few
  * words, such as a status has, only show whether the next one has small letters.
  */
-function spelling(cell: Cell, { forecast: { column }, hasNewKey }: Field): Trial | undefined {
+function spelling(cell: Cell, { forecast: { column } }: Field): Trial | undefined {
   if (!hasSorts({ kind: column.kinds.commonest ?? 'number' })) return undefined;
   if (cell.some((mark) => !hasSorts(mark) && !column.kinds.has(mark.kind))) return undefined;
-  const isVaried = hasNewKey || column.hashes.size > FEW_CODES;
+  const isVaried = column.hashes.size > FEW_CODES;
   const lacking = SORTS.map((_, sort) => column.values - column.sorts.of(sort));
   const isHabit = (count: number, sort: number): boolean =>
     count <= HARDLY_EVER * column.values && (isVaried || sort === SMALL_LETTERS);

@@ -150,7 +150,8 @@ export function markValue(value: Scalar, marking: Pick<Marking, 'key' | 'now' | 
   if (whole === '') return undefined;
   if (whole.length > MAX_TEXT) return markText(whole.slice(0, MAX_TEXT) + whole.length, 'text', whole.length, key);
   const text = (/^[-+]?\d.*[,.' ]/.test(whole) && readNumber?.(whole)) || whole;
-  if (MASK.test(text)) return markText(text, 'masked', text.length, key);
+  // A link whose secret is hidden is still a link.
+  if (MASK.test(text) && !text.includes('://')) return markText(text, 'masked', text.length, key);
   const kind = isEmailLike(text) ? 'email' : (PATTERNS.find(([, pattern]) => pattern.test(text))?.[0] ?? 'text');
   if (kind === 'phone') return markText(text, kind, text.length, key);
   return markNumber(text, key) ?? markDate(text, key, now) ?? markText(text, kind, text.length, key);

@@ -207,11 +207,11 @@ export function checked(sign: Sign, source: string, record: Marks, earlier: Mark
   if (suspicion.kind === 'swap' && has(source, suspicion.other) && has(suspicion.other, source))
     return { suspicion, weight: AGAIN.swap };
   if (suspicion.kind !== 'swap' && suspicion.kind !== 'unit') return sign;
-  if (has(source, source)) return { ...sign, weight: NEVER };
+  if (has(source, source)) return { suspicion, weight: NEVER };
   if (shift === undefined) return sign;
   const isRefuted =
     suspicion.kind === 'swap'
       ? Math.abs(shift) < 1
       : Math.abs(shift - STEPS_PER_DECADE * Math.log10(suspicion.factor)) >= STEPS_PER_DECADE;
-  return isRefuted ? { ...sign, weight: Math.min(0, weight) } : sign;
+  return isRefuted ? { suspicion, weight: Math.min(0, weight) } : sign;
 }
